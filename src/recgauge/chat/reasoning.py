@@ -1,6 +1,7 @@
 """Models that think before they answer: how much room they get, and where the thinking ends."""
 
 import re
+from functools import cache
 
 REASONING_TOKENS = 16384
 CUT_WHILE_REASONING = "reasoning used up the default token limit"
@@ -32,6 +33,7 @@ _MAKERS_SAMPLING: dict[str, dict[str, float]] = {
 }
 
 
+@cache
 def default_sampling(model_name: str) -> dict[str, float]:
     """Greedy decoding, except for a model whose makers warn against it: then what they advise."""
     for name, sampling in _MAKERS_SAMPLING.items():

@@ -67,7 +67,8 @@ class ModelCalls:
     def key(self, spec: str, request: Request, scope: str) -> str:
         self.model(spec)
         text = f"{self._identities[spec]}\n{scope}\n{request.model_dump_json()}"
-        return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+        digest = hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+        return self._journal.call_key(scope, digest)
 
     def caller(self, row: StoredRow) -> Caller:
         return partial(self.ask, row=row.id)

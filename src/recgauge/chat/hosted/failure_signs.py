@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 WRAPPERS = ("answer", "response", "reply", "content", "message", "output", "recommendations")
@@ -51,29 +52,41 @@ def failure_sign(body: Any, own_schema: bool = False) -> str | None:
     for name, value in body.items():
         excuse = unanswered and name in _REMARKS and not _is_empty(value) and not _is_fine(value)
         excuse |= unanswered and _hints_at_trouble(str(name), value)
-        if excuse or _shows_failure(re.sub(r"[\W_]", "", str(name).lower()), value, own_schema):
+        kind = _kind_of_field(str(name))
+        if excuse or (kind and _shows_failure(kind, value, own_schema)):
             return repr({name: value} | {k: body[k] for k in _REMARKS if k in body})[:300]
         if name in (*_NESTED, *_REMARKS, "text") and (sign := failure_sign(value, own_schema)):
             return sign
     return None
 
 
-def _shows_failure(name: str, value: Any, own_schema: bool) -> bool:
+@lru_cache(1000)
+def _kind_of_field(name: str) -> str | None:
+    name = re.sub(r"[\W_]", "", name.lower())
+    if _ERROR_NAME.fullmatch(name):
+        return "error"
+    if _SUCCESS_NAME.fullmatch(name):
+        return "success"
+    if _STATUS_NAME.fullmatch(name):
+        return "code" if name.endswith("code") else "status"
+    return "state" if name in ("state", "result", "type", "event") else None
+
+
+def _shows_failure(kind: str, value: Any, own_schema: bool) -> bool:
     if value is None:
         return False
-    if _ERROR_NAME.fullmatch(name):
-        return value is True or not (str(value).lower() in _NOTHING or _is_fine(value))
-    if _SUCCESS_NAME.fullmatch(name):
-        return str(value).lower() not in ("true", "1", "yes")
-    if _STATUS_NAME.fullmatch(name):
-        if isinstance(value, Mapping):
-            return failure_sign(value, own_schema) is not None
-        if own_schema:
-            return bool(_BAD_STATUS.search(str(value).lower())) or _is_notice(str(value))
-        return not (_is_fine(value) or (name.endswith("code") and str(value) == "0"))
-    return name in ("state", "result", "type", "event") and bool(
-        _FAILED.fullmatch(str(value).lower())
-    )
+    text = str(value).lower()
+    if kind == "error":
+        return value is True or not (text in _NOTHING or _is_fine(value))
+    if kind == "success":
+        return text not in ("true", "1", "yes")
+    if kind == "state":
+        return bool(_FAILED.fullmatch(text))
+    if isinstance(value, Mapping):
+        return failure_sign(value, own_schema) is not None
+    if own_schema:
+        return bool(_BAD_STATUS.search(text)) or _is_notice(str(value))
+    return not (_is_fine(value) or (kind == "code" and text == "0"))
 
 
 def _hints_at_trouble(name: str, value: Any) -> bool:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
-from anyio import CapacityLimiter
+from anyio import CapacityLimiter, WouldBlock
 
 from recgauge.chat.hosted.faults import MODELS_OWN, Fault
 from recgauge.chat.settings import Connection
@@ -50,22 +50,29 @@ class Throttle:
         self._begun = 0
 
     async def run(self, call: Callable[[], Awaitable[T]]) -> T:
-        async with self._slots:
-            self._begun += 1
-            cuts, begun, successes = self._cuts, self._begun, self.successes
-            began_alone = self._slots.borrowed_tokens == 1
-            try:
-                result = await call()
-            except Fault as fault:
-                fault.alone = began_alone and begun == self._begun
-                # Calls that were sent before the last cut say nothing about the new limit.
-                if fault.kind in _OVERLOADS and cuts == self._cuts:
-                    self._cut(fault, self.successes - successes)
-                raise
+        borrower = object()
+        try:
+            self._slots.acquire_on_behalf_of_nowait(borrower)  # Spares a turn of the event loop.
+        except WouldBlock:
+            await self._slots.acquire_on_behalf_of(borrower)
+        self._begun += 1
+        cuts, begun, successes = self._cuts, self._begun, self.successes
+        began_alone = self._slots.borrowed_tokens == 1
+        try:
+            result = await call()
+        except Fault as fault:
+            fault.alone = began_alone and begun == self._begun
+            # Calls that were sent before the last cut say nothing about the new limit.
+            if fault.kind in _OVERLOADS and cuts == self._cuts:
+                self._cut(fault, self.successes - successes)
+            raise
+        else:
             self.successes += 1
             if self._cuts:
                 self._set_limit(min(self._most, self.limit + 1 / self.limit))
             return result
+        finally:
+            self._slots.release_on_behalf_of(borrower)
 
     def _cut(self, fault: Fault, served_meanwhile: int) -> None:
         crowd = min(self.limit, self._slots.borrowed_tokens)

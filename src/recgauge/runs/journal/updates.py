@@ -41,6 +41,8 @@ from recgauge.runs.records import (
     differences,
 )
 
+_PAGE_BYTES = 16384
+"""A page of SQLite's default size holds one transcript, and each page is a write of its own."""
 WriteFailure = sqlite3.OperationalError
 """Let this through: closing the journal turns it into a `StorageError`."""
 
@@ -51,6 +53,7 @@ class JournalWriter(Journal):
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self._lock = FileLock(self.folder / ".lock")
+        self._commits = 0
         try:
             self._take_lock()
             self._db = self._open_to_write(self.folder / FILE_NAME)
@@ -82,7 +85,7 @@ class JournalWriter(Journal):
         db = sqlite3.connect(path, timeout=30, check_same_thread=False)
         if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
             schema = resources.files(__package__).joinpath("schema.sql").read_text("utf-8")
-            db.executescript(f"BEGIN; {schema} COMMIT;")
+            db.executescript(f"PRAGMA page_size = {_PAGE_BYTES}; BEGIN; {schema} COMMIT;")
         try:
             with Journal(self.folder) as stored:
                 stored.check_whole()
@@ -115,13 +118,16 @@ class JournalWriter(Journal):
 
     def commit(self) -> None:
         self._db.commit()
+        self._commits += 1
 
     async def commit_with_others(self) -> None:
         """Tasks that are ready write first, so that one commit serves them all."""
+        commits = self._commits
         try:
             await asyncio.sleep(0)
         finally:
-            self._db.commit()
+            if self._commits == commits:
+                self.commit()
 
     def _put(self, verb: str, table: str, plain: dict[str, Any], *cells: str | None) -> None:
         names = [*plain, *PACKED[table]]
@@ -331,6 +337,10 @@ class JournalWriter(Journal):
         self.add_cost(unstored=spent.fetchone()[0])
         self._db.execute("DELETE FROM calls WHERE row = ?", (row.id,))
         self._db.commit()
+
+    def call_key(self, scope: str, digest: str) -> str:
+        """Calls of neighbouring samples sort together, so a commit writes few pages of the index."""
+        return "-".join([*scope.split("/")[:2], digest]) if scope and self._has_packs else digest
 
     def find_call(self, key: str) -> Reply | None:
         found = self._db.execute("SELECT reply, row FROM calls WHERE key = ?", (key,)).fetchone()
