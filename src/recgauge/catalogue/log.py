@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from recgauge.core.catalogue import TrainingCounts
 from recgauge.core.dataset import Dataset
+from recgauge.core.event_table import EventTable
 from recgauge.data.baskets import basket_columns, basket_starts
-from recgauge.data.splits import in_order
+from recgauge.data.splits import ordered_table
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -36,14 +37,15 @@ class Log:
     """More about each event, such as its rating."""
 
     @classmethod
-    def of(cls, events: pl.DataFrame, item_ids: list[str], columns: Sequence[str] = ()) -> Self:
+    def of(cls, events: EventTable, item_ids: list[str], columns: Sequence[str] = ()) -> Self:
         """From events that are already grouped by user."""
-        runs = events["user_id"].rle().struct.unnest()
+        lengths = events.codes("user_id").rle().struct.field("len").to_numpy()
+        starts = np.concatenate([[0], lengths.cumsum(dtype=np.int64)])
         return cls(
-            user_ids=runs["value"].to_list(),
+            user_ids=events.take(starts[:-1])["user_id"].to_list(),
             item_ids=item_ids,
-            starts=np.concatenate([[0], runs["len"].to_numpy().cumsum(dtype=np.int64)]),
-            items=places_in(item_ids, events["item_id"]),
+            starts=starts,
+            items=event_places(item_ids, events, "item_id"),
             columns={name: events[name].to_numpy() for name in columns},
         )
 
@@ -110,7 +112,7 @@ class Log:
 
 def log_of(data: Dataset) -> Log:
     """The interactions. Items are rows of the catalogue."""
-    return data.memo("log", lambda: Log.of(_ordered(data), data.catalogue.ids))
+    return data.memo("log", lambda: Log.of(ordered_table(data), data.catalogue.ids))
 
 
 def training_counts(train: Dataset) -> TrainingCounts:
@@ -128,7 +130,7 @@ def rated(data: Dataset) -> tuple[Log, Scores]:
 
     def collect() -> tuple[Log, Scores]:
         data.require(events=("rating",))
-        events = _ordered(data, "rating").drop_nulls("rating")
+        events = ordered_table(data).drop_nulls("rating")
         return Log.of(events, data.catalogue.ids), events["rating"].to_numpy()
 
     return data.memo("rated log", collect)
@@ -141,25 +143,30 @@ def first_choices(data: Dataset, moments: bool = False) -> Log:
     `moments`, the column `moment` is equal for events that could have come in any order, and
     `basket` for those of one basket. It rises through the log.
     """
-    clocks = [name for name in ("position", "time") if moments and data.has(name)][:1]
-    marks = basket_columns(data) if moments else []
-    events = _ordered(data, *{*clocks, *marks})
+    events = ordered_table(data)
+    log = Log.of(events, sorted(data.catalogue.ids))
     if moments:
-        moment = pl.col(clocks).to_physical().cast(pl.Int64) if clocks else pl.lit(0, pl.Int64)
-        basket = pl.Series(basket_starts(events, marks))
-        moment = moment.fill_null(-(2**62))
-        events = events.select("user_id", "item_id", moment=moment, basket=basket)
-    log = Log.of(events, sorted(data.catalogue.ids), events.columns[2:])
-    del events
+        moment = np.zeros(len(events), np.int64)
+        if clock := next(filter(data.has, ("position", "time")), None):
+            moment = events[clock].to_physical().cast(pl.Int64).fill_null(-(2**62)).to_numpy()
+        basket = basket_starts(events, basket_columns(data))
+        log = replace(log, columns={"moment": moment, "basket": basket})
     pairs = pl.Series(log.users.astype(np.int64) * log.item_count + log.items)
     return log.where(pairs.is_first_distinct().to_numpy())
 
 
 def places_in(ids: Sequence[str] | pl.Series, column: pl.Series) -> NDArray[np.int32]:
     """The place of each value among `ids`, or -1 where it is missing or not among them."""
-    places = column.cast(pl.Enum(pl.Series(ids, dtype=pl.String)), strict=False).to_physical()
-    return places.cast(pl.Int32).fill_null(-1).to_numpy()
+    return _places(ids, column).fill_null(-1).to_numpy()
 
 
-def _ordered(data: Dataset, *more: str) -> pl.DataFrame:
-    return in_order(data, columns=("user_id", "item_id", *more))
+def event_places(
+    ids: Sequence[str] | pl.Series, events: EventTable, name: str
+) -> NDArray[np.int32]:
+    """`places_in`, for a column of the log."""
+    return events.converted(name, partial(_places, ids)).fill_null(-1).to_numpy()
+
+
+def _places(ids: Sequence[str] | pl.Series, column: pl.Series) -> pl.Series:
+    places = column.cast(pl.Enum(pl.Series(ids, dtype=pl.String)), strict=False)
+    return places.to_physical().cast(pl.Int32)

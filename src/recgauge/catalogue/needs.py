@@ -83,7 +83,8 @@ class Needs:
         if not data.has("review"):
             return pl.DataFrame(schema={"text": pl.String})
         rating = pl.col("rating") if data.has("rating") else pl.lit(None, pl.Float64)
-        events = data.events.drop_nulls(["item_id", "review"])
+        reviews = data.event_table.drop_nulls("review").drop_nulls("item_id")
+        events = reviews.select("user_id", "item_id", "review", *["rating"] * data.has("rating"))
         return events.select(
             "user_id",
             text=pl.col("review").str.to_lowercase(),

@@ -14,7 +14,7 @@ from recgauge.catalogue.rules import rules_of
 from recgauge.catalogue.titles import title_groups
 from recgauge.core.dataset import Dataset
 from recgauge.core.seeds import row_keys, seeded_rng
-from recgauge.data.splits import in_order
+from recgauge.data.splits import ordered_table
 
 Negatives = Literal["random", "popularity", "hard"]
 Numbers = NDArray[np.number]
@@ -115,8 +115,8 @@ class CandidateLists:
         self._catalogue, self._matched, self._seed = data.catalogue, matched, seed
         self._quota = quota
         # Loaded events are grouped by user already, and their order within a user is not used.
-        grouped = data.interactions["user_id"].is_sorted()
-        events = data.interactions if grouped else in_order(data, seed, ("user_id", "item_id"))
+        grouped = data.interaction_table.codes("user_id").is_sorted()
+        events = data.interaction_table if grouped else ordered_table(data, seed)
         self._log, self._popularity = Log.of(events, data.catalogue.ids), log_of(train).popularity
         ties = row_keys(data.items, ["item_id"], "negatives", seed).to_numpy()
         rows = np.lexsort((ties, self._popularity))

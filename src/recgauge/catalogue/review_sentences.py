@@ -8,7 +8,6 @@ import regex
 
 from recgauge.catalogue.words import content_words
 from recgauge.core.dataset import Dataset
-from recgauge.core.seeds import row_keys
 from recgauge.metrics.text import tokens
 
 SENTENCE_WORDS = range(4, 26)
@@ -42,7 +41,7 @@ def domain_terms(train: Dataset) -> frozenset[str]:
 
 def some_texts(train: Dataset, column: str) -> list[str]:
     """A fixed sample of a text column, large enough to show what is common in it."""
-    events = train.interactions.select("user_id", "item_id", column).drop_nulls(column)
-    keyed = events.with_columns(row_keys(events, ["user_id", "item_id"], "texts"))
+    events = train.interaction_table.drop_nulls(column)
+    keyed = events.select(column).with_columns(events.row_keys(["user_id", "item_id"], "texts"))
     chosen = keyed.filter(pl.col("key") <= pl.col("key").bottom_k(TEXTS_READ).max())
     return chosen.sort("key", column)[column].to_list()

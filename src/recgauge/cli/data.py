@@ -58,7 +58,8 @@ def init(
     except InputError as error:
         say(str(error), "yellow")
     else:
-        print_line(f"It reads {dataset.items.height:,} items and {dataset.events.height:,} events.")
+        items, events = dataset.items.height, len(dataset.event_table)
+        print_line(f"It reads {items:,} items and {events:,} events.")
     print_line(f"Check it, then run: recgauge data info {folder}")
 
 

@@ -4,15 +4,15 @@ import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
 import polars as pl
-import polars.selectors as cs
 from numpy.typing import NDArray
 
-from recgauge.core.catalogue import Catalogue, has_values
+from recgauge.core.catalogue import Catalogue
 from recgauge.core.errors import Unsupported
+from recgauge.core.event_table import EventTable
 from recgauge.core.memo import Memo
 from recgauge.core.pseudonyms import Pseudonyms
 from recgauge.core.seeds import row_keys
@@ -32,6 +32,22 @@ def _empty(*columns: str) -> pl.DataFrame:
     return pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
 
 
+class _EventsField:
+    """Takes a frame or an `EventTable`, and gives a frame. A large log is seldom asked for one."""
+
+    def __set__(self, data: "Dataset", events: pl.DataFrame | EventTable) -> None:
+        vars(data)["_events"] = events
+
+    def __get__(self, data: "Dataset | None", owner: type) -> pl.DataFrame:
+        if data is None:
+            return cast(pl.DataFrame, _NO_EVENTS)  # This is how a dataclass asks for the default.
+        events = vars(data)["_events"]
+        return data.memo("events", events.frame) if isinstance(events, EventTable) else events
+
+
+_NO_EVENTS = EventTable.of(_empty("user_id", "item_id"))
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset(Memo):
     """Items, events, users and media. A column that the source lacks is absent.
@@ -42,11 +58,14 @@ class Dataset(Memo):
     (Float64), `review`, `summary`, `query`, `media_id`, `order_id` and `split` (the user's own:
     `train`, `validation` or `test`). `users` has `user_id` and text attributes.
     `media` has `media_id` and may have `title`, `category`, `ocr` and `asr`.
+
+    `events` and `interactions` are made when first used. Our own code reads `event_table` and
+    `interaction_table`, which hold the same in far less memory.
     """
 
     name: str
     catalogue: Catalogue
-    events: pl.DataFrame = field(default_factory=lambda: _empty("user_id", "item_id"))
+    events: _EventsField = _EventsField()
     users: pl.DataFrame = field(default_factory=lambda: _empty("user_id"))
     media: pl.DataFrame = field(default_factory=lambda: _empty("media_id"))
     rating_scale: tuple[float, float] = (1.0, 5.0)
@@ -66,26 +85,36 @@ class Dataset(Memo):
         return self.catalogue.items
 
     @cached_property
+    def event_table(self) -> EventTable:
+        events = vars(self)["_events"]
+        return events if isinstance(events, EventTable) else EventTable.of(events)
+
+    @cached_property
+    def interaction_table(self) -> EventTable:
+        events = self.event_table.drop_nulls("item_id")
+        if "type" not in events:
+            return events
+        chosen = events.converted("type", lambda kinds: kinds == "order").fill_null(True)
+        if "rating" in events:
+            chosen |= events.is_filled("rating")
+        return events.filter(chosen) if chosen.any() else events
+
+    @cached_property
     def interactions(self) -> pl.DataFrame:
         """Orders, ratings and untyped events. Browsing counts only where there is nothing else."""
-        events = self.events.drop_nulls("item_id")
-        if "type" not in events.columns:
-            return events
-        chosen = (pl.col("type") == "order").fill_null(True)
-        if "rating" in events.columns:
-            chosen |= pl.col("rating").is_not_null()
-        return found if (found := events.filter(chosen)).height else events
+        return self.interaction_table.frame()
 
     @cached_property
     def mostly_titled(self) -> bool:
         """Whether at least half of the interactions (without any, of the items) have a title."""
-        ids = (self.interactions if self.interactions.height else self.items)["item_id"]
-        titled = self.items.drop_nulls("title")["item_id"].implode()
-        return 2 * ids.is_in(titled).sum() >= len(ids)
+        events, titled = self.interaction_table, self.items.drop_nulls("title")["item_id"]
+        if not events:
+            return 2 * len(titled) >= self.items.height
+        return 2 * events.is_in("item_id", titled).sum() >= len(events)
 
     def has(self, column: str) -> bool:
         """Whether any event has a value in `column`."""
-        return has_values(self.events, column)
+        return self.memo(("has", column), lambda: self.event_table.has(column))
 
     def require(self, *, events: tuple[str, ...] = (), items: tuple[str, ...] = ()) -> None:
         """Raise `Unsupported`, naming the columns that would enable the caller."""
@@ -96,9 +125,14 @@ class Dataset(Memo):
         if missing:
             raise Unsupported(f"needs {' and '.join(missing)}")
 
-    def with_events(self, events: pl.DataFrame) -> "Dataset":
+    def changed(self, **fields: Any) -> Self:
+        """Like `dataclasses.replace`, which would turn the events into a frame."""
+        events = vars(self).get("event_table", vars(self)["_events"])
+        return replace(self, **{"events": events, **fields})
+
+    def with_events(self, events: pl.DataFrame | EventTable) -> "Dataset":
         """The same world with fewer events and no released answers: something to learn from."""
-        return replace(self, events=events, released={})
+        return self.changed(events=events, released={})
 
     @property
     def for_agents(self) -> "Dataset":
@@ -107,46 +141,46 @@ class Dataset(Memo):
         if catalogue is self.catalogue and not self.private_users.width:
             return self
         return self.memo(
-            "for agents", lambda: replace(self, catalogue=catalogue, private_users=nothing)
+            "for agents", lambda: self.changed(catalogue=catalogue, private_users=nothing)
         )
 
     @cached_property
     def pseudonyms(self) -> Pseudonyms:
         """Keyed by every row of the log, so the same data gives the same names on any machine."""
-        ids = pl.concat([self.events["user_id"].unique(), self.users["user_id"]]).cast(pl.String)
+        ids = pl.concat(
+            [self.event_table.distinct("user_id"), self.users["user_id"].cast(pl.String)]
+        )
         # Someone's own customers may have been saved in a published format.
         if self.public_ids and ids.str.contains(r"^\w+$").all():
             return Pseudonyms()
-        key = hashlib.blake2b(person=b"pseudonyms", digest_size=32)
-        for table in (self.events, self.users):
-            key.update(np.sort(self._digests_of(table)).astype("<u8").tobytes())
-        return Pseudonyms(key.digest(), ids.drop_nulls().unique().sort(), self.catalogue.index)
+        return Pseudonyms(
+            self._log_digests[1], ids.drop_nulls().unique().sort(), self.catalogue.index
+        )
 
     @cached_property
     def digest(self) -> str:
         """Identifies the content, whatever the file format, its place or the order of its rows."""
         catalogue = self.catalogue
-        tables = [self.items, self.events, self.users, self.media]
+        tables = [self.items, self.users, self.media]
         tables += [table for table in (catalogue.private, self.private_users) if table.width]
+        sums = [(sorted(table.columns), int(_row_digests(table).sum())) for table in tables]
+        sums.insert(1, (sorted(self.event_table.columns), self._log_digests[0]))
         meaning = (catalogue.noun, catalogue.people, catalogue.brands, *sorted(catalogue.show_only))
-        parts = [
-            [(sorted(t.columns), int(self._digests_of(t).sum())) for t in tables],
-            meaning,
-            self.rating_scale,
-        ]
+        parts = [sums, meaning, self.rating_scale]
         text = json.dumps([parts, self.released, *catalogue.rules.identity], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
-    def _digests_of(self, table: pl.DataFrame) -> NDArray[np.uint64]:
-        """The digest and the pseudonyms both need those of the events, which take longest."""
-        if table is self.events:
-            return self.memo("event digests", lambda: _row_digests(table))
-        return _row_digests(table)
+    @cached_property
+    def _log_digests(self) -> tuple[int, bytes]:
+        """The events' part of `digest`, and the key of the pseudonyms, from one pass."""
+        events = self.event_table.row_keys(sorted(self.event_table.columns)).to_numpy()
+        key = hashlib.blake2b(person=b"pseudonyms", digest_size=32)
+        for digests in (events, _row_digests(self.users)):
+            key.update(np.sort(digests).astype("<u8", copy=False).data)
+        return int(events.sum()), key.digest()
 
 
 def _row_digests(table: pl.DataFrame) -> NDArray[np.uint64]:
-    names = sorted(table.columns)
-    flat = table.with_columns(cs.list().cast(pl.List(pl.String)).list.join("|"))
-    if "image" in names:
-        flat = flat.with_columns(pl.col("image").str.replace(r"^.*[/\\]", ""))
-    return row_keys(flat, names).to_numpy()
+    if "image" in table:
+        table = table.with_columns(pl.col("image").cast(pl.String).str.replace(r"^.*[/\\]", ""))
+    return row_keys(table, sorted(table.columns)).to_numpy()

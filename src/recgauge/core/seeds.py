@@ -1,7 +1,7 @@
 """Randomness that is the same in every process, for every row order and library version."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import polars as pl
@@ -24,23 +24,28 @@ def row_keys(frame: pl.DataFrame, columns: Sequence[str], *seed: object) -> pl.S
 
     Polars' own hash may change between releases, which would change published splits.
     """
-    keys = np.full(frame.height, derive_seed(*seed), dtype=np.uint64)
-    for name in columns:
-        keys = _mix(keys ^ _value_keys(frame[name]))
+    return combined_keys((value_keys(frame[name]) for name in columns), frame.height, *seed)
+
+
+def combined_keys(columns: Iterable[NDArray[np.uint64]], height: int, *seed: object) -> pl.Series:
+    keys = np.full(height, derive_seed(*seed), dtype=np.uint64)
+    for column in columns:
+        keys ^= column
+        # The SplitMix64 finaliser.
+        keys ^= keys >> np.uint64(30)
+        keys *= np.uint64(0xBF58476D1CE4E5B9)
+        keys ^= keys >> np.uint64(27)
+        keys *= np.uint64(0x94D049BB133111EB)
+        keys ^= keys >> np.uint64(31)
     return pl.Series("key", keys)
 
 
-def _value_keys(column: pl.Series) -> NDArray[np.uint64]:
+def value_keys(column: pl.Series) -> NDArray[np.uint64]:
     if column.dtype.is_integer() or column.dtype.is_temporal():
         return column.to_physical().cast(pl.Int64).fill_null(0).to_numpy().view(np.uint64)
+    if column.dtype == pl.List:
+        column = column.cast(pl.List(pl.String)).list.join("|")
     text = column.cast(pl.String).fill_null("")
     values = text.unique()
-    keys = pl.Series([derive_seed(value) for value in values], dtype=pl.UInt64)
+    keys = pl.Series(np.fromiter(map(derive_seed, values), np.uint64, len(values)))
     return text.replace_strict(values, keys, return_dtype=pl.UInt64).cast(pl.UInt64).to_numpy()
-
-
-def _mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The SplitMix64 finaliser."""
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))

@@ -8,9 +8,12 @@ import polars as pl
 from recgauge.core.catalogue import LINK_COLUMNS, has_values
 from recgauge.core.dataset import Dataset, Loss, Remark
 from recgauge.core.errors import InputError
+from recgauge.core.event_table import EventTable
 from recgauge.data.limits import MAX_EVENTS, MAX_ITEMS, refuse_too_many
-from recgauge.data.sorting import pair_codes, sort_order
+from recgauge.data.sorting import sort_order
 from recgauge.data.text import MARKUP, one_spelling, plain_text
+
+_IDS = ("user_id", "item_id")
 
 
 @dataclass
@@ -43,7 +46,7 @@ def clean(raw: Dataset, *, one_event_per_pair: bool = False) -> Dataset:
     Rows come out sorted by id, so the order of a file never reaches a result. With
     `one_event_per_pair`, a user's latest event for an item replaces the earlier ones.
     """
-    refuse_too_many(raw.name, "events", raw.events.height, MAX_EVENTS)
+    refuse_too_many(raw.name, "events", len(raw.event_table), MAX_EVENTS)
     refuse_too_many(raw.name, "items", raw.items.height, MAX_ITEMS)
     tally = Tally(dict(raw.cleaning))
     items = _clean_items(raw.items, tally)
@@ -56,7 +59,7 @@ def clean(raw: Dataset, *, one_event_per_pair: bool = False) -> Dataset:
     media = _with_plain(raw.media, "title", "category", "ocr", "asr")
     for key, table in (("user_id", users), ("media_id", media)):
         if table.height and key in events:
-            unlisted = ~events[key].is_in(table[key].implode())
+            unlisted = events.is_filled(key) & ~events.is_in(key, table[key])
             tally.noticed(f"events kept whose {key} has no row in its table", unlisted.sum())
     catalogue = replace(
         raw.catalogue,
@@ -64,10 +67,10 @@ def clean(raw: Dataset, *, one_event_per_pair: bool = False) -> Dataset:
         people=tuple(name for name in raw.catalogue.people if name in items.columns),
         brands=tuple(name for name in raw.catalogue.brands if name in items.columns),
     )
-    return replace(
-        raw,
+    empty = [name for name in events.columns if name not in _IDS and not events.has(name)]
+    return raw.changed(
         catalogue=catalogue,
-        events=_without_empty_columns(events, "user_id", "item_id"),
+        events=events.drop(*empty).detached(),
         users=users,
         media=one_row_per_id(media, "media_id", "media", tally),
         rating_scale=(float(raw.rating_scale[0]), float(raw.rating_scale[1])),
@@ -141,22 +144,29 @@ def _respelled(values: pl.Series, tally: Tally) -> pl.Series:
     return usual
 
 
-def _usable_events(raw: Dataset, item_ids: pl.Series, tally: Tally) -> pl.DataFrame:
-    events = tally.filtered(raw.events, pl.col("user_id").is_null(), "events dropped: no user id")
+def _usable_events(raw: Dataset, item_ids: pl.Series, tally: Tally) -> EventTable:
+    events = raw.event_table
+    events = _without(events, ~events.is_filled("user_id"), "no user id", tally)
     subjects = [name for name in ("item_id", "query", "media_id") if name in events]
-    aimless = pl.all_horizontal(pl.col(subjects).is_null())
-    events = tally.filtered(events, aimless, "events dropped: no item id")
+    aimed = pl.select(pl.any_horizontal(map(events.is_filled, subjects))).to_series()
+    events = _without(events, ~aimed, "no item id", tally)
     events = _drop_unknown_items(raw.name, events, item_ids, tally)
     if "rating" in events:
         low, high = raw.rating_scale
-        off_scale = ~events["rating"].is_between(low, high)
-        tally.dropped(
-            f"ratings dropped: outside {low:g} to {high:g} (events kept)", off_scale.sum()
-        )
-        events = events.with_columns(pl.when(~off_scale).then(pl.col("rating").cast(pl.Float64)))
-    if has_values(events, "time"):
+        rating = events["rating"].cast(pl.Float64)
+        off = ~rating.is_between(low, high)
+        tally.dropped(f"ratings dropped: outside {low:g} to {high:g} (events kept)", off.sum())
+        events = events.with_column(pl.select(pl.when(~off).then(rating)).to_series())
+    if events.has("time"):
         tally.noticed("events kept without a time (placed first)", events["time"].null_count())
-    return _with_plain(events, "review", "summary", "query")
+    for name in ("review", "summary", "query"):
+        events = events.with_converted(name, plain_text) if name in events else events
+    return events
+
+
+def _without(events: EventTable, unwanted: pl.Series, why: str, tally: Tally) -> EventTable:
+    tally.dropped(f"events dropped: {why}", unwanted.sum())
+    return events.filter(~unwanted.fill_null(False))
 
 
 def _with_plain(table: pl.DataFrame, *names: str) -> pl.DataFrame:
@@ -164,12 +174,12 @@ def _with_plain(table: pl.DataFrame, *names: str) -> pl.DataFrame:
 
 
 def _drop_unknown_items(
-    name: str, events: pl.DataFrame, item_ids: pl.Series, tally: Tally
-) -> pl.DataFrame:
-    unknown = ~events["item_id"].is_in(item_ids.implode())
+    name: str, events: EventTable, item_ids: pl.Series, tally: Tally
+) -> EventTable:
+    unknown = events.converted("item_id", lambda ids: ~ids.is_in(item_ids.implode()))
     if not unknown.any():
         return events
-    example = str(events["item_id"].filter(unknown).min())
+    example = str(events.filter(unknown).distinct("item_id")[0])
     if unknown.all():
         raise InputError(
             f"{name}: no event names an item of the catalogue. Events have ids such as "
@@ -181,27 +191,22 @@ def _drop_unknown_items(
         item_ids.str.to_lowercase().str.strip_chars_start("0") == example.lower().lstrip("0")
     )
     hint = f" (which is not '{alike[0]}')" if len(alike) else ""
-    return tally.filtered(
-        events, unknown, f"events dropped: unknown item, such as '{example}'{hint}"
-    )
+    return _without(events, unknown, f"unknown item, such as '{example}'{hint}", tally)
 
 
-def _distinct_events(events: pl.DataFrame, one_per_pair: bool, tally: Tally) -> pl.DataFrame:
-    rest = sorted(set(events.columns) - {"user_id", "item_id"}, key=lambda n: (n != "time", n))
-    unsorted = events.with_columns(pair_codes(events))
-    keys = unsorted.select("pair", *(name for name in rest if name == "time"))
-    events = unsorted[sort_order(keys, lambda rows: [unsorted[name][rows] for name in rest])]
-    repeats = (events["pair"] == events["pair"].shift()).any()
-    if repeats:
-        events = tally.filtered(
-            events, _same_as_previous(events), "events dropped: exact duplicate"
-        )
-    if repeats and one_per_pair:
-        replaced = pl.col("pair") == pl.col("pair").shift(-1)
-        events = tally.filtered(
-            events, replaced, "events dropped: same user and item (latest kept)"
-        )
-    return events.drop("pair")
+def _distinct_events(events: EventTable, one_per_pair: bool, tally: Tally) -> EventTable:
+    rest = sorted(set(events.columns) - set(_IDS), key=lambda name: (name != "time", name))
+    keys = pl.DataFrame([events.pairs(), *(events[name] for name in rest if name == "time")])
+    events = events.take(sort_order(keys, lambda rows: events.take(rows).coded(*rest)))
+    del keys
+    repeats = pl.repeat(True, len(events), eager=True)
+    for column in map(events.codes, events.columns):
+        repeats &= column.eq_missing(column.shift())
+    events = _without(events, repeats, "exact duplicate", tally)
+    if not one_per_pair:
+        return events
+    pairs = events.pairs()
+    return _without(events, pairs == pairs.shift(-1), "same user and item (latest kept)", tally)
 
 
 def _same_as_previous(table: pl.DataFrame) -> pl.Expr:

@@ -7,10 +7,10 @@ import polars as pl
 
 from recgauge.core.dataset import Dataset
 from recgauge.core.errors import Unsupported
+from recgauge.core.event_table import EventTable
 from recgauge.core.training import last_instant
-from recgauge.data.baskets import order_time
-from recgauge.data.sorting import pair_codes
-from recgauge.data.splits import in_order, training_data
+from recgauge.data.baskets import order_times
+from recgauge.data.splits import ordered_table, training_data
 
 TEST_SHARE = 0.2
 _LEAST_TEST_SHARE = 0.15
@@ -22,16 +22,16 @@ class Cut:
     """The tables have their rows as `in_order` gives them."""
 
     train: Dataset
-    known: pl.DataFrame
+    known: EventTable
     """The events of training and of validation."""
-    test: pl.DataFrame
+    test: EventTable
     """One row for each user and item that is not among the `known`."""
     notes: list[str]
 
 
 def usual_cut(data: Dataset) -> str:
     """The moment that leaves `TEST_SHARE` of the events, or its whole day if enough are left."""
-    times = data.interactions["time"].drop_nulls()
+    times = data.interaction_table["time"].drop_nulls()
     if times.n_unique() < 2:
         raise Unsupported("needs events at several times, or a 'split' column")
     moment = times.sort()[int((1 - TEST_SHARE) * (len(times) - 1))]
@@ -47,8 +47,8 @@ def usual_cut(data: Dataset) -> str:
 
 def is_trained_by(instant: datetime, data: Dataset, cut: str | None) -> bool:
     """Whether a model that was trained until then has seen any test event."""
-    events = data.interactions
-    tested = events.filter(_is_tested(data, cut))
+    events = data.interaction_table
+    tested = events.filter(_is_tested(data, events, cut))
     if "time" not in events or tested["time"].has_nulls():
         raise Unsupported(f"{_UNDATED.format('trained_until')}. Or else state trained_on=split")
     return (tested["time"] <= instant).any()
@@ -59,37 +59,42 @@ def cut_of(data: Dataset, moment: str | None) -> Cut:
     return data.memo(("cut", moment), lambda: _cut(data, moment))
 
 
-def _is_tested(data: Dataset, moment: str | None) -> pl.Expr:
-    tested = pl.col("split") == "test" if data.has("split") else pl.lit(True)
+def _is_tested(data: Dataset, events: EventTable, moment: str | None) -> pl.Series:
+    tested = pl.repeat(True, len(events), eager=True)
+    if data.has("split"):
+        tested = events.is_in("split", pl.Series(["test"]))
     if moment is None:
-        return tested.fill_null(False)
+        return tested
     if not data.has("time"):
         raise Unsupported(_UNDATED.format("the cut"))
-    clock = order_time() if data.has("order_id") else pl.col("time")
+    clock = order_times(events) if data.has("order_id") else events["time"]
     return (tested & (clock > last_instant(moment))).fill_null(False)
 
 
 def _cut(data: Dataset, moment: str | None) -> Cut:
-    events, own = in_order(data), data.has("split")
-    tested = events.select(_is_tested(data, moment)).to_series()
+    events, own = ordered_table(data), data.has("split")
+    tested = _is_tested(data, events, moment)
     if not tested.any():
         later = f"no event to test on is later than {moment}. Use newer data, or an earlier date"
         raise Unsupported(later if moment else "needs events with 'test' in their 'split' column")
-    pairs = pair_codes(events)
-    known, test, test_pairs = events.filter(~tested), events.filter(tested), pairs.filter(tested)
-    first = test_pairs.is_first_distinct()
-    repeated = test_pairs.is_in(pairs.filter(~tested).implode())
+    known, test = events.filter(~tested), events.filter(tested)
+    pairs, earlier = test.pairs(), known.pairs()
+    first = pairs.is_first_distinct()
+    # The set that is looked in is the smaller one.
+    repeated = pairs.is_in(earlier.filter(earlier.is_in(pairs.implode())).implode())
     test = test.filter(first & ~repeated)
     notes = ["Tested on the data's own split."] * own
     notes += [f"Tested on the events after {moment}."] * bool(moment)
     if count := (first & repeated).sum():
         notes.append(f"{count:,} test items that their user already had are left out.")
     if not own:
-        is_new = ~test["user_id"].is_in(known["user_id"].unique().implode())
-        if count := test["user_id"].filter(is_new).n_unique():
+        is_new = ~test.is_in("user_id", known.distinct("user_id"))
+        if count := len(test.filter(is_new).distinct("user_id")):
             notes.append(f"{count:,} users with no earlier event are left out.")
         test = test.filter(~is_new)
-    if test.is_empty():
+    if not test:
         raise Unsupported(" ".join(["no event is left to test on.", *notes]))
-    train = known.filter(pl.col("split").ne_missing("validation")).drop("split") if own else known
+    train = known
+    if own:
+        train = known.filter(~known.is_in("split", pl.Series(["validation"]))).drop("split")
     return Cut(training_data(data, train, 0), known, test, notes)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +49,7 @@ def _read_source(source: str, folder: Path = Path(), *, use_manifest: bool = Tru
         path = downloading.fetch(source)
         if known.subfolder:
             path = files.contents(files.unpack(path, f"*/{known.subfolder}/*"))[0] / known.subfolder
-        return replace(_read_path(path), name=known.name)
+        return _read_path(path).changed(name=known.name)
     raise InputError(
         f"'{path}' is not a file, a folder or a public data set. {downloading.hint(source)}"
     )

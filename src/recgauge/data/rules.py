@@ -45,7 +45,7 @@ def with_rules(data: Dataset, manifest: Manifest, currency_seen: str | None) -> 
         currency=manifest.currency and codes_of(manifest.currency)[0],
         currency_seen=currency_seen,
     )
-    return replace(data, catalogue=replace(catalogue, rules=rules))
+    return data.changed(catalogue=replace(catalogue, rules=rules))
 
 
 def _evaluated(name: str, sql: object, items: pl.DataFrame) -> tuple[list[str], pl.Series]:

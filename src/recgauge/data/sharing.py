@@ -83,7 +83,7 @@ def with_private_apart(data: Dataset, shared: SharedColumns) -> Dataset:
         brands=tuple(name for name in catalogue.brands if name in public),
         show_only=tuple(n for n in catalogue.askable if n in items and n not in shared.ask),
     )
-    return replace(data, catalogue=catalogue, users=users, private_users=private_users)
+    return data.changed(catalogue=catalogue, users=users, private_users=private_users)
 
 
 def _sources(kind: str, table: pl.DataFrame, tables: Sequence[Cells]) -> Sources:

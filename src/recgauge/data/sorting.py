@@ -22,17 +22,6 @@ def sort_order(keys: pl.DataFrame, tie_breakers: Callable[[Rows], Iterable[pl.Se
     return rows
 
 
-def codes(ids: pl.Series) -> pl.Series:
-    """Each id's place among the sorted ids: much quicker to sort and group than text."""
-    return ids.cast(pl.Enum(ids.drop_nulls().unique().sort())).to_physical().cast(pl.UInt32)
-
-
-def pair_codes(events: pl.DataFrame) -> pl.Series:
-    """One number for each user and item, rising with the user and then with the item."""
-    users, items = (codes(events[name]).cast(pl.UInt64) for name in ("user_id", "item_id"))
-    return (users * 2**32 + (items + 1).fill_null(0)).alias("pair")
-
-
 def _arg_sort(columns: Iterable[pl.Series]) -> Rows:
     frame = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
     return frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy(writable=True)

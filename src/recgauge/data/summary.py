@@ -6,18 +6,19 @@ from typing import Any
 import polars as pl
 
 from recgauge.core.dataset import Dataset
+from recgauge.core.event_table import EventTable
 
 
 def summarise(data: Dataset) -> dict[str, Any]:
     """JSON values. `users` counts those who have events or a row in the table of users."""
-    catalogue, events = data.catalogue, data.events
-    types = events["type"].drop_nulls().value_counts().sort("type") if data.has("type") else None
+    catalogue, events = data.catalogue, data.event_table
+    types = events.counts("type") if data.has("type") else None
     times = [events["time"].min(), events["time"].max()] if data.has("time") else []
     return {
         "name": data.name,
         "items": data.items.height,
-        "users": pl.concat([events["user_id"].unique(), data.users["user_id"]]).n_unique(),
-        "events": events.height,
+        "users": pl.concat([events.distinct("user_id"), data.users["user_id"]]).n_unique(),
+        "events": len(events),
         "media": data.media.height,
         "synthetic": data.synthetic,
         "noun": catalogue.noun,
@@ -26,7 +27,7 @@ def summarise(data: Dataset) -> dict[str, Any]:
         "types": dict(types.rows()) if types is not None else {},
         "columns": {
             "item": [name for name in data.items.columns if name not in catalogue.attributes],
-            "event": events.columns if events.height else [],
+            "event": events.columns if events else [],
             "user": data.users.columns if data.users.height else [],
             "media": data.media.columns if data.media.height else [],
         },
@@ -57,7 +58,12 @@ def _rules(data: Dataset) -> dict[str, Any]:
 def _sharing(data: Dataset) -> dict[str, dict[str, list[str]]]:
     """For each table, the columns that reach an agent (`ask` and `show`) and those that do not."""
     catalogue = data.catalogue
-    tables = {"items": data.items, "events": data.events, "users": data.users, "media": data.media}
+    tables: dict[str, pl.DataFrame | EventTable] = {
+        "items": data.items,
+        "events": data.event_table,
+        "users": data.users,
+        "media": data.media,
+    }
     private = {"items": catalogue.private.columns[1:], "users": data.private_users.columns[1:]}
     asked = {"items": list(catalogue.askable)}
     return {
@@ -67,7 +73,7 @@ def _sharing(data: Dataset) -> dict[str, dict[str, list[str]]]:
             "private": private.get(kind, []),
         }
         for kind, table in tables.items()
-        if table.height
+        if len(table)
     }
 
 

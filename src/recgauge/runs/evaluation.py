@@ -148,7 +148,7 @@ def _run_variants(
     tasks: dict[int, Extent] = {}
     skips = list(evaluation.plan.skipped)
     for variant, data in _with_data(evaluation):
-        if len(data.events) > _LARGE_LOG:
+        if len(data.event_table) > _LARGE_LOG:
             gc.collect()  # Memos refer to their data, so only this frees the last suite's.
         label = task_label(variant.task)
         try:
@@ -172,7 +172,7 @@ def _with_data(evaluation: Evaluation) -> Iterator[tuple[Variant, Dataset]]:
     suites = [list(g) for _, g in groupby(variants, lambda v: v.task.name.partition("/")[0])]
     for suite in suites:
         # A copy has the same tables and an empty memo.
-        data = replace(evaluation.data) if len(suites) > 1 else evaluation.data
+        data = evaluation.data.changed() if len(suites) > 1 else evaluation.data
         yield from ((variant, data) for variant in suite)
 
 

@@ -31,9 +31,9 @@ def tested_later(plan: Plan, data: Dataset, stated: Iterable[Training]) -> Plan:
 def _after(variant: Variant, moment: str, data: Dataset) -> Variant:
     if task := variant.task.tested_after(moment, data):
         return replace(variant, task=task)
-    dated = data.has("time") and not data.events["time"].has_nulls()
+    dated = data.has("time") and not data.event_table["time"].has_nulls()
     if variant.task.shape_asked() == "converse" or (
-        dated and (data.events["time"] > last_instant(moment)).all()
+        dated and (data.event_table["time"] > last_instant(moment)).all()
     ):
         return variant
     marks = variant.rewrite.marks | {"after": moment}
@@ -50,7 +50,8 @@ def _later(moment: str, data: Dataset) -> Callable[[Sample], bool]:
                 "Or else state trained_on=split"
             )
         is_later = (pl.col("time") > last_instant(moment)).fill_null(False).all()
-        pairs = data.events.drop_nulls("item_id").group_by("user_id", "item_id").agg(is_later)
+        events = data.event_table.drop_nulls("item_id").select("user_id", "item_id", "time")
+        pairs = events.group_by("user_id", "item_id").agg(is_later)
         return {event_target(user, item) for user, item, _ in pairs.filter("time").iter_rows()}
 
     return lambda sample: all(

@@ -145,7 +145,7 @@ def why_unsupported(data: Dataset, tasks: Sequence[Task] = ()) -> dict[str, str 
     tasks = tasks or choose_tasks(all_tasks(), {})
     planned = plan(tasks, data)
     reasons: dict[str, str | None] = {entry.task: entry.reason for entry in planned.skipped}
-    tried = data.events.height <= _TRIAL_BUILD_EVENTS and not data.released
+    tried = len(data.event_table) <= _TRIAL_BUILD_EVENTS and not data.released
     for variant in planned.variants:
         if reasons.get(variant.task.name, "untried") is not None:
             reasons[variant.task.name] = _shortage(variant.task, data) if tried else None

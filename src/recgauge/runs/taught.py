@@ -17,7 +17,8 @@ def event_facts(data: Dataset, targets: Collection[str]) -> dict[str, EventFacts
     target = pl.format(event_target("{}", "{}"), "user_id", "item_id")
     time = pl.col("time").dt.epoch("s") if data.has("time") else pl.lit(None, pl.Int64)
     events = (
-        data.events.select("item_id", target=target, time=time)
+        data.event_table.select("user_id", "item_id", *["time"] * data.has("time"))
+        .select("item_id", target=target, time=time)
         .filter(pl.col("target").is_in(list(targets)))
         .join(data.items.select("item_id", "title"), on="item_id")
         .group_by("target", "title")

@@ -42,7 +42,9 @@ class RecordCompletion(RankTask):
         if len(rows) < len(ids) / 2:
             raise Unsupported("the ids spell out the titles, so completing them needs no memory")
         order = seeded_rng(context.seed, "records").permutation(rows)
-        return Build((sample(int(row)) for row in order), data.with_events(data.events.clear()))
+        return Build(
+            (sample(int(row)) for row in order), data.with_events(data.event_table.clear())
+        )
 
 
 def _hints_at(item_id: str, title: str) -> bool:

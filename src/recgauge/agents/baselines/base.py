@@ -100,5 +100,5 @@ class ItemScorer(BatchBaseline):
 
 
 def require_interactions(train: Dataset) -> None:
-    if train.interactions.is_empty():
+    if not train.interaction_table:
         raise Unsupported("needs events with 'user_id' and 'item_id' columns to learn from")

@@ -56,8 +56,7 @@ class MostFrequentOption(CountingChooser):
 
     def users_per_value(self, column: str) -> Counter[str]:
         def count() -> Counter[str]:
-            chosen = self.train.interactions.select("user_id", "item_id").unique()
-            users = dict(chosen["item_id"].value_counts().rows())
+            users = dict(self.train.interaction_table.one_per_pair().counts("item_id").rows())
             return _count_values(self.train.catalogue, users, column)
 
         return self.train.memo(("users per value", column), count)

@@ -48,8 +48,8 @@ class PopularPick(Baseline):
 
     def fit(self, train: Dataset, seed: int) -> None:
         votes = columns_of(train.catalogue).with_role("popularity", "number")
-        if train.interactions.height:
-            counts = train.interactions["item_id"].value_counts()
+        if train.interaction_table:
+            counts = train.interaction_table.counts("item_id")
         elif votes:
             counts = train.items.select("item_id", count=pl.col(votes).fill_null(0))
         else:

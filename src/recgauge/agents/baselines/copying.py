@@ -61,8 +61,9 @@ class Nearest(BatchBaseline):
     def _by_item(self, column: str) -> pl.DataFrame:
         def arrange() -> pl.DataFrame:
             rating = ["rating"] if self.train.has("rating") else []
-            table = self.train.interactions.select("item_id", "user_id", *rating, text=column)
-            return table.drop_nulls("text").sort(table.columns).rechunk()
+            events = self.train.interaction_table.drop_nulls(column)
+            table = events.select("item_id", "user_id", *rating, column).rename({column: "text"})
+            return table.sort(table.columns).rechunk()
 
         return self.train.memo(("texts by item", column), arrange)
 

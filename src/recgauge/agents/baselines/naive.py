@@ -79,4 +79,4 @@ class Popular(ItemScorer):
 
     def _commonest_rating(self) -> float:
         self.train.require(events=("rating",))
-        return float(self.train.events["rating"].drop_nulls().mode().sort()[-1])
+        return float(self.train.event_table["rating"].drop_nulls().mode().sort()[-1])

@@ -60,8 +60,8 @@ class GroupPopular(ItemScorer):
         members = traits_of(self.train)
         known = [pl.col(trait) == value for trait, value in profile.items() if trait in members]
         if known:
-            events = self.train.interactions.select("user_id", "item_id")
-            theirs = events.join(members.filter(known), on="user_id", how="semi")
-            counts = theirs["item_id"].value_counts()
+            events = self.train.interaction_table
+            theirs = events.filter(events.is_in("user_id", members.filter(known)["user_id"]))
+            counts = theirs.counts("item_id")
             scores[self.rows(counts["item_id"])] += counts["count"].to_numpy()
         return scores

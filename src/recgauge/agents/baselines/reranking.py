@@ -40,7 +40,8 @@ class DatasetWithSearches(Dataset):
 
     @classmethod
     def of(cls, data: Dataset, searches: Callable[[int], list[SolvedSearch]]) -> Dataset:
-        return cls(**{f.name: getattr(data, f.name) for f in fields(Dataset)}, searches=searches)
+        same = {f.name: getattr(data, f.name) for f in fields(Dataset) if f.name != "events"}
+        return cls(**same, events=data.event_table, searches=searches)
 
 
 class Reranker(BatchBaseline):

@@ -1,7 +1,7 @@
 """A Dataset from a user's own tables, as a manifest describes them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -61,6 +61,7 @@ class Assembly:
         shared = shared_columns(raw, self.manifest, self.opened, self.base)
         currency = currency_of(self.opened)
         self.opened.clear()
+        raw = raw.changed(events=raw.event_table)  # Frees the text.
         return with_rules(with_private_apart(clean(raw), shared), self.manifest, currency)
 
     def read(self) -> Dataset:
@@ -74,7 +75,7 @@ class Assembly:
         events = read_logs(logs) if logs else None
         items = self._items(item_cells, logs)
         start = base or Dataset(self.name, Catalogue(items))
-        start = replace(start, users=start.users.with_columns(start.private_users.get_columns()))
+        start = start.changed(users=start.users.with_columns(start.private_users.get_columns()))
         for join in (join for join in manifest.join if join.to == "items"):
             items = self._joined(items, join)
         events = start.events if events is None else events
@@ -93,8 +94,7 @@ class Assembly:
             users = self._joined(users if users.height else events.select("user_id").unique(), join)
         if manifest.images:
             items = self._with_images(items, self._path(manifest.images))
-        return replace(
-            start,
+        return start.changed(
             name=manifest.name or self.name,
             catalogue=Catalogue(
                 items,

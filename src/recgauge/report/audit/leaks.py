@@ -58,12 +58,12 @@ def training_overlap(samples: Sequence[Sample], train: Dataset) -> Check | None:
     if not held_out:
         return None
     users = {sample.question.user_id for sample in samples}
-    events = train.interactions.select("user_id", "item_id")
+    events = train.interaction_table
     if None not in users:
-        events = events.filter(pl.col("user_id").is_in(list(users)))
+        events = events.filter(events.is_in("user_id", pl.Series(list(users))))
     works = works_of(train.catalogue)
     known, twins = set[str](), set[str]()
-    for user, item in events.iter_rows():
+    for user, item in events.select("user_id", "item_id").iter_rows():
         known.add(event_target(user, item))
         if len(editions := works.editions([item])) > 1:
             twins.update(event_target(user, other) for other in editions)

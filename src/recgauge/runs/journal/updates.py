@@ -339,7 +339,7 @@ class JournalWriter(Journal):
         self._db.commit()
 
     def call_key(self, scope: str, digest: str) -> str:
-        """Calls of neighbouring samples sort together, so a commit writes few pages of the index."""
+        """Calls of neighbouring samples sort together, so a commit rewrites little of the index."""
         return "-".join([*scope.split("/")[:2], digest]) if scope and self._has_packs else digest
 
     def find_call(self, key: str) -> Reply | None:

@@ -5,7 +5,6 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from recgauge.agents.baselines.reranking import DatasetWithSearches, SolvedSearch
 from recgauge.catalogue.negatives import NegativeSampler
@@ -16,7 +15,7 @@ from recgauge.core.question import Rank
 from recgauge.core.sample import Sample, event_target
 from recgauge.core.seeds import seeded_rng
 from recgauge.core.task import Build, BuildContext
-from recgauge.data.baskets import basket_columns, order_time
+from recgauge.data.baskets import basket_columns, order_times
 from recgauge.suites.apeb.alignment import Aligner, EmbeddingAligner, ModelAligner
 from recgauge.suites.apeb.cases import CaseSet, SearchCase
 from recgauge.suites.apeb.derived import derive, without_links
@@ -79,8 +78,10 @@ def build_searches(task: "PersonalisedSearch", data: Dataset, context: BuildCont
 
 def _with_whole_orders(data: Dataset) -> Dataset:
     """Cases know a basket by its one time, so an order's lines are given the same."""
-    time = order_time("type") if data.has("type") else order_time()
-    return data.memo("apeb orders", lambda: data.with_events(data.events.with_columns(time)))
+    events, groups = data.event_table, ["type"] * data.has("type")
+    return data.memo(
+        "apeb orders", lambda: data.with_events(events.with_column(order_times(events, *groups)))
+    )
 
 
 def _aligner(
@@ -110,7 +111,8 @@ def _train(data: Dataset, cases: CaseSet, histories: Histories) -> Dataset:
             for at, case in enumerate(cases.training[-most:])
         ]
 
-    before = data.with_events(data.events.filter(pl.col("time") < moment(cases.cut)))
+    events = data.event_table
+    before = data.with_events(events.filter(events["time"] < moment(cases.cut)))
     return DatasetWithSearches.of(before, searches)
 
 

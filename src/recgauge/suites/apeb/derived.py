@@ -35,7 +35,7 @@ CANDIDATES = 14
 
 def derive(data: Dataset, min_candidates: int, seed: int) -> CaseSet:
     """The latest tenth of the purchases are tested, and those before them are for training."""
-    timeline = make_timeline(data, data.interactions)
+    timeline = make_timeline(data, data.interaction_table)
     orders = distinct_orders(timeline, np.arange(len(timeline.users)))
     orders = orders.sort("time", maintain_order=True)
     tested = min(MOST_ORDERS, max(1, round(TEST_SHARE * orders.height)))
@@ -65,7 +65,7 @@ def derive(data: Dataset, min_candidates: int, seed: int) -> CaseSet:
 def without_links(data: Dataset) -> Dataset:
     """The purchase is the candidate that links to all the others, so no agent may see links."""
     items = data.items.drop(LINK_COLUMNS, strict=False)
-    return replace(data, catalogue=replace(data.catalogue, items=items))
+    return data.changed(catalogue=replace(data.catalogue, items=items))
 
 
 def _cases(

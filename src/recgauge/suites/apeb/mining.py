@@ -72,7 +72,7 @@ class _SearchSession:
 
 def mine(data: Dataset, thresholds: Thresholds, seed: int, aligner: Aligner | None) -> CaseSet:
     """Words align the training cases. Another `aligner` sees only the test sessions taken."""
-    timeline = data.memo("apeb timeline", lambda: make_timeline(data, data.events))
+    timeline = data.memo("apeb timeline", lambda: make_timeline(data, data.event_table))
     if not (timeline.time % DAY).any():
         raise Unsupported("needs times of day in the 'time' column, which holds only dates")
     orders = _orders(timeline, round(thresholds.window_minutes * MINUTE))

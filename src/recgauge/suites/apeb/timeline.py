@@ -1,7 +1,7 @@
 """The log with its searches and media, in one order whatever the order of its rows."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from recgauge.catalogue.log import Log, Rows, places_in
+from recgauge.catalogue.log import Log, Rows, event_places
 from recgauge.core.dataset import Dataset
+from recgauge.core.event_table import EventTable
 from recgauge.data.sorting import sort_order
 
 MINUTE = 60_000
@@ -55,27 +56,30 @@ class Timeline(Log):
         return slice(self.row_at(user, start), self.row_at(user, end))
 
 
-def make_timeline(data: Dataset, events: pl.DataFrame) -> Timeline:
-    def column(name: str, kind: type[pl.DataType] = pl.String) -> pl.Series:
-        if name in events.columns:
+def make_timeline(data: Dataset, events: EventTable) -> Timeline:
+    def column(name: str, kind: type[pl.DataType]) -> pl.Series:
+        if name in events:
             return events[name].cast(kind)
-        return pl.repeat(None, events.height, dtype=kind, eager=True).alias(name)
+        return pl.repeat(None, len(events), dtype=kind, eager=True)
+
+    def places(ids: Sequence[str], name: str) -> Rows:
+        if name in events:
+            return event_places(ids, events, name)
+        return np.full(len(events), -1, np.int32)
 
     user_ids, queries, media_ids = (
-        column(name).drop_nulls().unique().sort().to_list()
+        events.distinct(name).to_list() if name in events else []
         for name in ("user_id", "query", "media_id")
     )
-    type_codes = {name: code for code, name in enumerate(TYPES) if name}
+    kinds = places([name or "" for name in TYPES], "type").astype(np.int8)
     table = pl.DataFrame(
         {
-            "user": places_in(user_ids, events["user_id"]),
+            "user": places(user_ids, "user_id"),
             "time": events["time"].dt.epoch("ms"),
-            "type": column("type").replace_strict(
-                type_codes, default=UNTYPED, return_dtype=pl.Int8
-            ),
-            "item": places_in(data.catalogue.ids, events["item_id"]),
-            "query": places_in(queries, column("query")),
-            "media": places_in(media_ids, column("media_id")),
+            "type": np.where(kinds < 0, np.int8(UNTYPED), kinds),
+            "item": places(data.catalogue.ids, "item_id"),
+            "query": places(queries, "query"),
+            "media": places(media_ids, "media_id"),
             "rating": column("rating", pl.Float64),
             "position": column("position", pl.Int32),
         }

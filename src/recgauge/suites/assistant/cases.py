@@ -89,7 +89,7 @@ class Cases(AssistantTask):
         notes = [f"{cases[0].place}, {_rows(rows)}: {what}." for rows, what in remarks if rows]
         if context.limit and context.limit < len(samples):
             notes.append(f"The limit leaves out the last {len(samples) - context.limit} cases.")
-        return Build(samples, data.with_events(data.events), notes)
+        return Build(samples, data.with_events(data.event_table), notes)
 
     def environment(self, sample: Sample, session: Session) -> Visit:
         customer = FixedMessages(session, [turn.message for turn in case_turns(sample)])

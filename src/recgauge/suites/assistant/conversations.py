@@ -66,7 +66,7 @@ class Conversations(DrawnTask):
     def build(self, data: Dataset, context: BuildContext) -> Build:
         shop = Shop(data)
         notes = ["The customers' needs are synthetic."]
-        if data.interactions.is_empty():
+        if not data.interaction_table:
             notes.append("The data has no events, so the customers have no id and no history.")
         asked: set[object] = set()
 
@@ -105,7 +105,7 @@ class Conversations(DrawnTask):
         samples = itertools.islice(
             shop.draws(context.seed, self.name, draw, notes), self.count(context)
         )
-        return Build(samples, data.with_events(data.events), notes)
+        return Build(samples, data.with_events(data.event_table), notes)
 
     def environment(self, sample: Sample, session: Session) -> Visit:
         customer = customer_of(sample, session.catalogue)

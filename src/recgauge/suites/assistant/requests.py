@@ -77,7 +77,7 @@ class Requests(DrawnTask):
         if self.writer:
             requests = self._reworded(requests, self.writer, replace(context, limit=count), notes)
         samples = (self._sample(shop, request) for request in itertools.islice(requests, count))
-        return Build(samples, data.with_events(data.events), notes)
+        return Build(samples, data.with_events(data.event_table), notes)
 
     def _reworded(
         self, requests: Iterable[ShopRequest], model: str, context: BuildContext, notes: list[str]

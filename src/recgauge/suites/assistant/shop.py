@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
-import polars as pl
 
 from recgauge.catalogue.columns import Item, Rows, columns_of
 from recgauge.catalogue.conditions import Condition, Mask
@@ -37,10 +36,10 @@ class Shop:
     @cached_property
     def has_purchases(self) -> bool:
         """A log of nothing but views and clicks has customers, who have bought nothing."""
-        events = self.data.interactions
+        events = self.data.interaction_table
         if self.data.has("type") and not self.data.has("rating"):
-            return events.select((pl.col("type") == "order").fill_null(True).any()).item()
-        return not events.is_empty()
+            return events.converted("type", lambda kinds: kinds == "order").fill_null(True).any()
+        return bool(events)
 
     def history(self, user_id: str | None) -> list[str]:
         """What the customer has bought, oldest first."""
@@ -86,7 +85,7 @@ class Shop:
                 return
 
     def _customers(self, seed: int, name: str) -> list[str | None]:
-        users = self.data.interactions.select("user_id").unique()
+        users = self.data.interaction_table.counts("user_id")
         order = np.argsort(row_keys(users, ["user_id"], seed, name).to_numpy())
         return users["user_id"].gather(order).to_list() or [None]
 

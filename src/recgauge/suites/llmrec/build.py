@@ -20,6 +20,7 @@ from recgauge.core.question import Action, Rank, Rate, Write
 from recgauge.core.sample import Sample
 from recgauge.core.seeds import seeded_rng
 from recgauge.core.task import Build, BuildContext
+from recgauge.data.splits import training_data
 from recgauge.metrics.text import opening, tokens
 from recgauge.suites.formats import list_tokens
 from recgauge.suites.llmrec import prompts
@@ -220,10 +221,14 @@ def summary(task: "ReviewSummary", data: Dataset, context: BuildContext) -> Buil
 
     train, notes = events.train, list[str]()
     if strict:
-        written = pl.when(~pl.col("summary").is_in(STAR_COUNTS)).then("summary")
-        train = train.with_events(train.events.with_columns(written))
+        written = train.event_table.with_converted("summary", _without_star_counts)
+        train = training_data(train, written, context.seed)
     made = map(sample, events.each(max(SHORT_HISTORY, task.shots), wrote="summary"))
     return Build(_usable(made, notes), train, notes)
+
+
+def _without_star_counts(summaries: pl.Series) -> pl.Series:
+    return summaries.replace(STAR_COUNTS, [None] * len(STAR_COUNTS))
 
 
 def _names(actions: Sequence[Action], targets: list[str], catalogue: Catalogue) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -9,9 +10,9 @@ import polars as pl
 from recgauge.catalogue.log import Log
 from recgauge.core.dataset import Dataset
 from recgauge.core.errors import Unsupported
+from recgauge.core.event_table import EventTable
 from recgauge.core.question import Action, Prompt, Question
 from recgauge.core.sample import Sample, event_target
-from recgauge.core.seeds import row_keys
 from recgauge.core.task import BuildContext
 from recgauge.data.baskets import basket_columns, basket_starts
 from recgauge.data.splits import Split, leave_basket_out, random_split, temporal_split
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
     from recgauge.suites.llmrec.task import LLMRecTask
 
 _SPLITS = {"random": random_split, "leave-one-out": leave_basket_out, "temporal": temporal_split}
-EVENT_TARGET = pl.format(event_target("{}", "{}"), "user_id", "item_id")
+_PAIR = ("user_id", "item_id")
+EVENT_TARGET = pl.format(event_target("{}", "{}"), *_PAIR)
 TOO_FEW = {
     "random": "needs more events: users and items must each have several",
     "leave-one-out": "needs users with at least three items each",
@@ -74,27 +76,29 @@ class HeldOutEvents:
         self.train, self.names = split.train, item_names(data.catalogue, task.naming)
         self._data, self._numbered = data, task.naming == "id"
         self._training = context.part == "train"
-        past, asked = split.train.events, split.test
+        past, asked = split.train.event_table, split.test_table
         if context.withheld:
             withheld = pl.Series(list(context.withheld), dtype=pl.String).implode()
-            past = past.filter(~EVENT_TARGET.is_in(withheld))
+            past = past.filter(
+                ~past.select(*_PAIR).select(EVENT_TARGET.is_in(withheld)).to_series()
+            )
         if needs:
             past, asked = past.drop_nulls(needs), asked.drop_nulls(needs)
         self._past, self._past_events = self._log(past), past
-        self._since = None if needs or self._training else self._log(split.validation)
+        self._since = None if needs or self._training else self._log(split.validation_table)
         self._asked = past if self._training else asked
         marks = [] if task.follows_paper else basket_columns(data)
         self._starts, self._next = basket_starts(self._asked, marks), not needs
-        keys = row_keys(self._asked, ["user_id", "item_id"], "llmrec", context.seed)
-        rows = self._asked.select("user_id", key=keys, basket=self._starts).with_row_index()
+        keys = self._asked.row_keys(_PAIR, "llmrec", context.seed)
+        rows = self._asked.coded("user_id").with_columns(keys, basket=self._starts).with_row_index()
         if self._training:
             rows = rows.filter(pl.col("key").is_first_distinct())
         if self._next:
             rows = rows.filter(
                 pl.col("basket" if self._training else "user_id").is_first_distinct()
             )
-        self._order = rows.sort("key")["index"]
-        if self._order.is_empty():
+        self._order = rows.sort("key")["index"].to_numpy()
+        if not len(self._order):
             raise Unsupported(TOO_FEW[task.split] + _BASKETS * bool(marks))
 
     def each(self, length: int, wrote: str | None = None) -> Iterator[HeldOutEvent]:
@@ -102,7 +106,7 @@ class HeldOutEvents:
         texts = self._past_events[wrote] if wrote else None
         for start in range(0, len(self._order), 1024):
             rows = self._order[start : start + 1024]
-            for row, event in zip(rows, self._asked[rows].to_dicts(), strict=True):
+            for row, event in zip(rows, self._asked.take(rows).frame().to_dicts(), strict=True):
                 user, item, first = event["user_id"], event["item_id"], self._starts[row]
                 end = int(first) if self._training else None
                 past = self._latest(self._past, user, length, texts, end)
@@ -110,9 +114,13 @@ class HeldOutEvents:
                 basket, had = [item], dict[str, None]()
                 if self._next:
                     had, stop = self._had(user, end), self._starts.searchsorted(first, "right")
-                    together = dict.fromkeys(self._asked["item_id"][row:stop])
+                    together = dict.fromkeys(self._items_asked[row:stop])
                     basket = [other for other in together if other not in had]
                 yield HeldOutEvent(user, item, event, past + since, len(past), basket, list(had))
+
+    @cached_property
+    def _items_asked(self) -> pl.Series:
+        return self._asked["item_id"]
 
     def _had(self, user_id: str, end: int | None) -> dict[str, None]:
         earlier = self._past.history(user_id)
@@ -125,8 +133,8 @@ class HeldOutEvents:
         user = {"user": f"User: {user_name(self._data, event.user)}"} if self._numbered else {}
         return Prompt(parts={"task": parts["task"], "format": parts["format"]} | user | parts)
 
-    def _log(self, events: pl.DataFrame) -> Log:
-        columns = [name for name in ("rating", "time") if name in events.columns]
+    def _log(self, events: EventTable) -> Log:
+        columns = [name for name in ("rating", "time") if name in events]
         return Log.of(events, self._data.catalogue.ids, columns)
 
     def _latest(

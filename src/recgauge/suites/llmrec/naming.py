@@ -24,7 +24,8 @@ def item_names(catalogue: Catalogue, naming: Naming) -> dict[str, str]:
 def user_name(data: Dataset, user_id: str) -> str:
     if data.pseudonyms.key:  # whoever has the list of users could work out their numbers
         return data.pseudonyms.user(user_id)
-    users = data.memo("user numbers", lambda: _numbered(data.interactions["user_id"], "user"))
+    events = data.interaction_table
+    users = data.memo("user numbers", lambda: _numbered(events.distinct("user_id"), "user"))
     return users[user_id]
 
 

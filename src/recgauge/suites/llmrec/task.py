@@ -42,7 +42,7 @@ class LLMRecTask(PaperTask):
     naming: Naming = Field("title", description="Call items by title, or by shuffled id as in P5.")
 
     def variants(self, data: Dataset) -> list[Self]:
-        if data.interactions.is_empty():
+        if not data.interaction_table:
             columns = ", ".join(f"'{name}'" for name in ("user_id", "item_id", *self.needs))
             raise Unsupported(f"needs events with the columns {columns}")
         data.require(events=self.needs + (("time",) if self.split == "temporal" else ()))

@@ -88,7 +88,7 @@ class CaseSource(ABC):
     def train(self) -> Dataset:
         """All events, where an answer is a pattern in them and not an event."""
         data = self.world.data
-        return data.memo("lrworld all events", lambda: data.with_events(data.events))
+        return data.memo("lrworld all events", lambda: data.with_events(data.event_table))
 
     def showable(self) -> Mask:
         """The items that can appear in a history."""

@@ -68,7 +68,7 @@ class Factor(PaperTask, ChooseTask):
 
     def require(self, data: Dataset) -> None:
         """Raise `Unsupported` if the data lacks a column that the factor needs."""
-        if data.interactions.is_empty():
+        if not data.interaction_table:
             raise Unsupported("needs events with a 'user_id' and an 'item_id' column")
         data.require(items=("title",))
 

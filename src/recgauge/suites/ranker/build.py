@@ -1,6 +1,6 @@
 """From a split to one sample for each test user."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -14,6 +14,7 @@ from recgauge.catalogue.had import titles_to_ask
 from recgauge.core.agent import Agent
 from recgauge.core.catalogue import Catalogue
 from recgauge.core.dataset import Dataset
+from recgauge.core.event_table import EventTable
 from recgauge.core.question import Action, Prompt, Question, Rank
 from recgauge.core.sample import Sample, event_target
 from recgauge.core.seeds import row_keys, seeded_rng
@@ -82,13 +83,6 @@ def _retrieved(train: Dataset) -> dict[str | None, list[str]]:
 def _samples(task: "RankerTask", cut: Cut, k: int, seed: int) -> Iterator[Sample]:
     """In a seeded order. Each asks for `k` items out of the whole catalogue."""
     train, catalogue = cut.train, cut.train.catalogue
-    facts = [name for name in ("item_id", "type", "rating", "time") if name in cut.known]
-    past = cut.known.group_by("user_id").agg(
-        had=pl.col("item_id").unique(maintain_order=True),
-        latest=pl.struct(facts).tail(task.history),
-    )
-    users = cut.test.group_by("user_id").agg(right="item_id").join(past, "user_id", "left")
-    users = users.sort(row_keys(users, ["user_id"], "ranker", seed))
     k, labels = min(k, len(catalogue)), catalogue.labels
 
     @lru_cache(_ACTIONS_KEPT)
@@ -122,8 +116,35 @@ def _samples(task: "RankerTask", cut: Cut, k: int, seed: int) -> Iterator[Sample
 
     return (
         sample(user, right, had or [], latest or [])
-        for some in users.iter_slices(_USERS_AT_ONCE)
+        for some in _test_users(cut, task.history, seed)
         for user, right, had, latest in some.iter_rows()
+    )
+
+
+def _test_users(cut: Cut, history: int, seed: int) -> Iterator[pl.DataFrame]:
+    """Some at a time, with their `right` items, all that they `had`, and their `latest` events."""
+    facts = [name for name in ("item_id", "type", "rating", "time") if name in cut.known]
+    users = cut.test.distinct("user_id").to_frame()
+    users = users.sort(row_keys(users, ["user_id"], "ranker", seed))
+    test, known = _events_by_user(cut.test), _events_by_user(cut.known)
+    for some in users.iter_slices(_USERS_AT_ONCE):
+        right = test(some).select("user_id", "item_id").group_by("user_id").agg(right="item_id")
+        earlier = known(some).select("user_id", *facts)
+        past = earlier.group_by("user_id").agg(
+            had=pl.col("item_id").unique(maintain_order=True),
+            latest=pl.struct(facts).tail(history),
+        )
+        both = right.join(past, "user_id", "left")
+        yield some.join(both, "user_id", maintain_order="left")
+
+
+def _events_by_user(events: EventTable) -> Callable[[pl.DataFrame], EventTable]:
+    """Finds some users' events without searching all. `events` are in the order of users."""
+    end = pl.col("count").cum_sum()
+    spans = events.counts("user_id").select("user_id", start=end - pl.col("count"), end=end)
+    rows = pl.int_ranges("start", "end").explode().drop_nulls()
+    return lambda users: events.take(
+        spans.join(users, "user_id").select(rows).to_series().to_numpy()
     )
 
 

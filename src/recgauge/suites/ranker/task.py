@@ -37,7 +37,7 @@ class RankerTask(RankTask):
     )
 
     def variants(self, data: Dataset) -> list[Self]:
-        if data.interactions.is_empty():
+        if not data.interaction_table:
             raise Unsupported("needs events with the columns 'user_id' and 'item_id'")
         if not (data.has("time") or data.has("split")):
             raise Unsupported("needs a 'time' or a 'split' column in events")

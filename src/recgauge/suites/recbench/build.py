@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from recgauge.catalogue.editions import works_of
@@ -124,12 +125,12 @@ def _training_data(
     task: "RequestTask", data: Dataset, requests: list[UserRequest], context: BuildContext
 ) -> Dataset:
     """The data without the events that the labels were drawn from."""
-    release = task.release(data)
+    release, events = task.release(data), data.interaction_table
     if not release and task.kind not in CONDITION_KINDS:
         # These labels pool many histories, which leaves only the other half of the users.
         side = side_of(data, context)
         key = ("recbench others", side.seed, side.test)
-        return data.memo(key, lambda: data.with_events(side.other_rows(data.interactions)))
+        return data.memo(key, lambda: data.with_events(events.filter(~side.owns(events))))
     sources = release.source_users(task.kind) if release else {}
     pairs = [
         (user, item)
@@ -138,8 +139,11 @@ def _training_data(
         for user in sources.get(request.topic) or request.askers
     ]
     held = pl.DataFrame(pairs, schema={"user_id": pl.String, "item_id": pl.String}, orient="row")
-    kept = data.interactions.join(held, on=held.columns, how="anti", maintain_order="left")
-    return data.with_events(kept)
+    named = events.is_in("user_id", held["user_id"]) & events.is_in("item_id", held["item_id"])
+    near = events.filter(named).select(*held.columns).with_columns(row=named.arg_true())
+    kept = np.ones(len(events), bool)
+    kept[near.join(held, on=held.columns, how="semi")["row"].to_numpy()] = False
+    return data.with_events(events.filter(kept))
 
 
 class _SampleMaker:

@@ -57,7 +57,7 @@ class Release:
                 "These files come without a catalogue, so the labels stand in for one. Baselines "
                 "pick among labels and score too well, and not_in_catalogue is null."
             )
-        if kind == "demographics" and not self.data.interactions.is_empty():
+        if kind == "demographics" and self.data.interaction_table:
             notes.append("The labels were mined from the same ratings that baselines learn from.")
         return notes
 

@@ -121,12 +121,12 @@ class RequestTask(PaperTask):
                 raise Unsupported(reason)
             if self.writer:
                 raise Unsupported("released queries are already worded; writer needs rebuild=true")
-        elif data.interactions.is_empty():
+        elif not data.interaction_table:
             raise Unsupported("needs events with 'user_id' and 'item_id' columns")
         else:
             data.require(items=("title",))
             self.require(data)
-        if self.history and data.interactions.is_empty():
+        if self.history and not data.interaction_table:
             raise Unsupported("history needs the authors' ratings.dat beside their queries")
         if data.synthetic and "access" not in self.model_fields_set:
             return [self.model_copy(update={"access": "tools"})]

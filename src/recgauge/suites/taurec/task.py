@@ -147,7 +147,7 @@ class Dialogue(PaperTask):
         notes: list[str] = []
         found = self.scenarios(data, context, notes)
         samples = (self._sample(*pair, data.catalogue, shared) for pair in found)
-        return Build(samples, data.with_events(data.events), notes)
+        return Build(samples, data.with_events(data.event_table), notes)
 
     def _sample(
         self, scenario: Scenario, cluster: str, catalogue: Catalogue, shared: str

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from recgauge.catalogue.log import Mask, Rows, places_in
+from recgauge.catalogue.log import Mask, Rows, event_places
 from recgauge.core.dataset import Dataset
 from recgauge.suites.lrworld.cases import CaseSource, ChoiceCase, Option
 from recgauge.suites.lrworld.world import World
@@ -70,9 +70,9 @@ class Windows:
     @cached_property
     def train(self) -> Dataset:
         """The data without any event between a user and an item that is held out for them."""
-        log, events = self._held_out, self._data.events
-        users = places_in(log.user_ids, events["user_id"])
-        pairs = _pairs(users, places_in(log.item_ids, events["item_id"]))
+        log, events = self._held_out, self._data.event_table
+        users = event_places(log.user_ids, events, "user_id")
+        pairs = _pairs(users, event_places(log.item_ids, events, "item_id"))
         held_out = _pairs(log.users, log.items)
         return self._data.with_events(events.filter(~pairs.is_in(held_out.implode())))
 

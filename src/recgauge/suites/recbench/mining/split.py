@@ -6,6 +6,7 @@ import polars as pl
 
 from recgauge.core.dataset import Dataset
 from recgauge.core.errors import Unsupported
+from recgauge.core.event_table import EventTable
 from recgauge.core.seeds import derive_seed, row_keys
 from recgauge.core.task import BuildContext
 
@@ -34,13 +35,13 @@ class Side:
     def rows(self, table: pl.DataFrame) -> pl.DataFrame:
         return table.join(self.users.to_frame(), on="user_id", how="semi", maintain_order="left")
 
-    def other_rows(self, table: pl.DataFrame) -> pl.DataFrame:
-        return table.join(self.users.to_frame(), on="user_id", how="anti", maintain_order="left")
+    def owns(self, events: EventTable) -> pl.Series:
+        return events.is_in("user_id", self.users)
 
 
 def side_of(data: Dataset, context: BuildContext) -> Side:
     def draw() -> Side:
-        users = data.interactions.select(pl.col("user_id").unique())
+        users = data.interaction_table.counts("user_id")
         users = users.with_columns(row_keys(users, ["user_id"], context.seed, "recbench user"))
         ordered = users.sort("key", "user_id")["user_id"]
         test, half = context.part == "test", (len(ordered) + 1) // 2
