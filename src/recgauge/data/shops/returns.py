@@ -14,13 +14,14 @@ Undoing = Literal["status", "row", "table"]
 own (by its type, a negative quantity or a cancellation invoice), or it is in a table of returns."""
 
 WORKING_COLUMNS = {
-    "undoing": pl.String,
+    "undoing": pl.Categorical,
     "quantity": pl.Float64,
     "variant": pl.String,
     "file": pl.UInt16,
 }
 """What events carry until `with_returns_applied`. `variant` is the item's id as the log gave it,
 and `file` the number of that log."""
+_UNDONE = "purchases that a return undid"
 
 
 @dataclass(slots=True)
@@ -99,7 +100,7 @@ def with_returns_applied(events: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     # A whole table may miss by its kind of ids, so then every run says so.
     count = tally.dropped if (returns["undoing"] == "table").any() else tally.noticed
     count("returns that match no purchase", unmatched)
-    why = pl.when(lines["row"].is_in(undone)).then(pl.lit("purchases that a return undid"))
+    why = pl.when(lines["row"].is_in(undone)).then(pl.lit(_UNDONE, pl.Categorical))
     return events.with_columns(pl.col("off").fill_null(why)).drop(
         list(WORKING_COLUMNS), strict=False
     )

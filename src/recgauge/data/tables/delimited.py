@@ -47,11 +47,14 @@ def read_delimited(
     if too_sparse(len(names) * text.count("\n"), len(text)):
         raise InputError(f"{path} has far more column names than values. Delete the empty columns.")
     schema = {str(number): pl.String for number in range(len(names))}
-    quotes = spec.quotes is not False and '"' in text
-    body = None if quotes else _split_unquoted(text, separator, header + 1, schema)
+    open_end, body = not text.endswith(("\n", '"', separator)), None
+    if spec.quotes is False or '"' not in text:
+        content, text = text.encode(), ""  # A large file is held only once.
+        if (body := _split_unquoted(content, separator, header + 1, schema)) is None:
+            text = content.decode()
     if body is None:
         body = _split_quoted(path, text, separator, header + 1, schema, spec.quotes)
-    return names, body, header + 2, separator, not text.endswith(("\n", '"', separator))
+    return names, body, header + 2, separator, open_end
 
 
 def find_layout(
@@ -104,11 +107,11 @@ def find_header(rows: Sequence[Sequence[Any]], known: set[str]) -> int:
     return 0
 
 
-def _split_unquoted(text: str, separator: str, skip: int, schema: Any) -> pl.DataFrame | None:
+def _split_unquoted(content: bytes, separator: str, skip: int, schema: Any) -> pl.DataFrame | None:
     """The quick way. None leaves the file to the parser that can say what is wrong."""
     try:
         return pl.read_csv(
-            text.encode(),
+            content,
             separator=separator,
             has_header=False,
             skip_lines=skip,

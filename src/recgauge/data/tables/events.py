@@ -74,19 +74,22 @@ def _events(cells: Cells, alone: bool) -> pl.DataFrame:
     if cells.spec.type not in (None, "other", "return", "drop") and "type" not in events:
         events = events.with_columns(type=pl.lit(cells.spec.type))
     marks = _marks(cells, events)
-    off = [pl.when(marked).then(pl.lit(why)) for marked, why, _ in marks]
-    undoing = [pl.when(marked).then(pl.lit(how)) for marked, _, how in marks if how]
+    off = _first_label(events, [(marked, why) for marked, why, _ in marks])
+    undoing = _first_label(events, [(marked, how) for marked, _, how in marks if how])
     if "type" in events:
-        events = events.with_columns(pl.col("type").replace(["other", "return", "drop"], None))
+        events = events.with_columns(without(events["type"], ["other", "return", "drop"]))
     role = "quantity_returned" if returns and "quantity_returned" in cells.columns else "quantity"
     if role in cells.columns:
         events = events.with_columns(quantity=amounts.sizes(cells.text(role)))
     elif not returns and (paid := amounts.signed_amounts(cells)) is not None:
         events = events.with_columns(quantity=amounts.sizes(paid))  # a part refunded leaves a part
-    nothing = pl.lit(None, pl.String)
-    return events.with_columns(
-        off=pl.coalesce(*off, nothing), undoing=pl.coalesce(*undoing, nothing), variant="item_id"
-    )
+    return events.with_columns(off=off, undoing=undoing, variant="item_id")
+
+
+def _first_label(events: pl.DataFrame, marks: list[tuple[pl.Expr | pl.Series, str]]) -> pl.Series:
+    """Categories take a quarter of the room of text."""
+    labels = [pl.when(marked).then(pl.lit(label, pl.Categorical)) for marked, label in marks]
+    return events.with_columns(label=pl.coalesce(*labels, pl.lit(None, pl.Categorical)))["label"]
 
 
 def _marks(cells: Cells, events: pl.DataFrame) -> list[_Mark]:
@@ -140,9 +143,10 @@ def _ask_about_other_statuses(cells: Cells, kept: pl.Series) -> None:
 
 
 def without_off(events: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    for why, count in events["off"].drop_nulls().value_counts().sort("off").rows():
+    for why, count in events["off"].drop_nulls().cast(pl.String).value_counts().sort("off").rows():
         tally.dropped(f"events dropped: {why}", count)
-    return events.filter(pl.col("off").is_null()).drop("off")
+    kept = events["off"].is_null()
+    return events.drop("off") if kept.all() else events.drop("off").filter(kept)
 
 
 def rating_scale(
@@ -266,7 +270,7 @@ def _meanings(
                 f"{len(rows):,} of {len(column):,} rows, such as row {rows[0]}."
             )
             cells.ask(question, f"{setting}.{word}", *choices)
-    return spread_readings(column, words, meanings)
+    return column if meanings.equals(words) else spread_readings(column, words, meanings)
 
 
 def _splits(cells: Cells, role: str) -> pl.Series:

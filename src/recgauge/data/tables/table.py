@@ -73,7 +73,8 @@ def open_table(
     if kind in PARQUET:
         with _parquet(path) as table:
             refuse_too_many(path, "rows", table.select(pl.len()).collect().item(), MAX_EVENTS)
-            return table_from(table.collect(), str(path), prose)
+            frame = _in_one_piece(table.collect())
+        return table_from(frame, str(path), prose)
     if kind in WORKBOOKS:
         name, grid = _choose_sheet(path, spec.sheet, known)
         header = (spec.header_row or find_header(grid.head(LOOK_AHEAD).rows(), known) + 1) - 1
@@ -81,7 +82,10 @@ def open_table(
         return _with_header(
             f"{path}, sheet '{name}'", names, grid[header + 1 :], header + 2, prose=prose
         )
-    return _with_header(str(path), *read_delimited(path, known, spec), prose=prose)
+    labels, body, first_row, separator, open_end = read_delimited(path, known, spec)
+    return _with_header(
+        str(path), labels, _in_one_piece(body), first_row, separator, open_end, prose
+    )
 
 
 def least_rows(path: Path) -> int:
@@ -168,6 +172,13 @@ def _flattened(record: dict[str, Any], ignored: list[str], prefix: str = "") -> 
             yield prefix + key, None if isinstance(value, dict) else value
 
 
+def _in_one_piece(frame: pl.DataFrame) -> pl.DataFrame:
+    """Polars would join the pieces of all columns at once, and hold a large log twice."""
+    for number in range(frame.width):
+        frame.replace_column(number, frame.to_series(number).rechunk())
+    return frame
+
+
 @contextmanager
 def _parquet(path: Path) -> Iterator[pl.LazyFrame]:
     try:
@@ -222,9 +233,8 @@ def _with_header(
     open_end: bool = False,
     prose: str = "",
 ) -> RawTable:
-    body = body.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
     columns: dict[str, pl.Series] = {}
-    for number, (label, column) in enumerate(zip(header, body, strict=False), 1):
+    for number, (label, column) in enumerate(zip(header, map(_trimmed, body), strict=False), 1):
         name = " ".join(str(label or "").replace("\ufeff", "").split())
         if not name or re.fullmatch(r"Unnamed: \d+|__index_level_\d+__", name):
             if number == 1 or column.null_count() == len(column):  # a frame's index, or a margin
@@ -238,19 +248,29 @@ def _with_header(
     if not columns:
         raise InputError(f"{place} is empty, or has no row of column names.")
     cells = pl.DataFrame(columns).with_row_index(_ROW, first_row)
-    filled = pl.sum_horizontal(pl.col(list(columns)).is_not_null())
-    cells = cells.filter(filled > 0)
+    cells = _without_rows(cells, pl.all_horizontal(pl.col(list(columns)).is_null()))
     kept = _without_stray_rows(cells, [n for n in columns if cells[n].dtype == pl.String], prose)
     open_end = open_end and kept[_ROW].last() == first_row + body.height - 1
     stray = cells.height - kept.height
     return RawTable(place, kept.drop(_ROW), kept[_ROW], separator, stray, open_end)
 
 
+def _trimmed(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String or not column.str.contains(r"^\s|\s$|^$").any():
+        return column
+    return column.str.strip_chars().replace("", None)
+
+
+def _without_rows(cells: pl.DataFrame, unwanted: pl.Expr) -> pl.DataFrame:
+    marks = cells.select(unwanted).to_series()
+    return cells.filter(~marks) if marks.any() else cells
+
+
 def _without_stray_rows(cells: pl.DataFrame, texts: list[str], prose: str) -> pl.DataFrame:
     if len(texts) < 2:
         return cells
-    repeats = (pl.col(n).str.strip_prefix("\ufeff").eq_missing(n) for n in texts[:3])
-    cells = cells.filter(~pl.all_horizontal(repeats))
+    repeats = (pl.col(n).is_in([n, f"\ufeff{n}"]).fill_null(False) for n in texts[:3])
+    cells = _without_rows(cells, pl.all_horizontal(repeats))
     while cells.height > 1:
         last = cells.tail(1).select(texts)
         label = last.select(pl.coalesce(pl.all()).str.contains(_FOOTER)).item()

@@ -27,6 +27,7 @@ _EPOCHS = (250_000_000, 10**10)
 """Seconds from 1977 to 2286. A time outside them has lost a digit."""
 _EXCEL_DAY_OF_1970 = 25_569
 _NOT_A_DATE = "is not a date that can be read, such as 2025-03-04 17:30."
+_ISO = r"^[12][0-9]{3}-[0-9-]{5}[ T][0-9:]{6}[0-5][0-9](\.[0-9]{1,3})?Z?$"
 _ORDERS = ("dmy", "mdy", "ymd")
 
 
@@ -40,6 +41,8 @@ def read_times(column: pl.Series, order: str | None = None) -> pl.Series:
     seconds = texts.cast(pl.Int64, strict=False)
     if seconds.null_count() == texts.null_count() and seconds.is_between(*_EPOCHS).all():
         return (seconds * 1000).cast(TIME)
+    if (times := _from_iso(texts)) is not None:
+        return times
     values = texts.drop_nulls().unique().sort()
     spelled = values.str.normalize("NFKC").str.replace(_COMPACT, "${1} ${2}:${3}:${4}${5}")
     spelled = spelled.str.replace(r"^(\d{8} \d\d:\d\d):(\D|$)", "${1}${2}")
@@ -61,6 +64,16 @@ def looks_like_dates(texts: pl.Series, year: str = _YEAR) -> bool:
     return all(
         any(_day(text, order) for order in _ORDERS) and re.search(year, text) for text in days
     )
+
+
+def _from_iso(texts: pl.Series) -> pl.Series | None:
+    """The quick way, for the usual spelling. A large log has nearly as many times as rows."""
+    if not texts.count() or not texts.str.contains(_ISO).all():
+        return None
+    first = texts[texts.is_not_null().arg_max() or 0]
+    layout = f"%Y-%m-%d{first[10]}%H:%M:%S%.f{'Z' * first.endswith('Z')}"
+    times = texts.str.to_datetime(layout, time_unit="ms", strict=False, cache=False)
+    return times.dt.replace_time_zone(None) if times.count() == texts.count() else None
 
 
 def _from_numbers(values: pl.Series, alone: bool) -> pl.Series:
