@@ -91,7 +91,7 @@ def first_samples(task: Task, data: Dataset) -> str:
 def tasks(folder: Path, wanted: str) -> None:
     loaded = load_data(folder)
     for variant in plan(choose_tasks(wanted, {}), loaded).variants:
-        data = replace(loaded, catalogue=replace(loaded.catalogue))  # With empty memos.
+        data = loaded.changed(catalogue=replace(loaded.catalogue))  # With empty memos.
         gc.collect()
         outcome, seconds, cpu = timed(partial(first_samples, variant.task, data))
         name = task_label(variant.task)

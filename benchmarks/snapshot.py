@@ -52,6 +52,10 @@ RUNS = [
     ("taurec", BEAUTY, {}),
     ("apeb", "demo", {"candidates": ["hard", "random"]}),
     ("apeb", BEAUTY, {}),
+    ("ranker", "demo", {}),
+    ("ranker", MOVIELENS, {}),
+    ("assistant", "demo", {}),
+    ("assistant", BEAUTY, {}),
 ]
 IMPORTS = [
     ("recbench/demographics", FILMS, "movie-UserBasedQuery_gpt-4o-prediction.json.gz"),

@@ -82,6 +82,11 @@ def test_its_reply_cut_off_while_reasoning_is_asked_again_unless_a_builder_made_
         assert journal.find_call("builder").room_needed is None
 
 
+def test_its_calls_keep_their_keys(run):
+    with JournalWriter(run) as journal:
+        assert journal.call_key("1/2/0/agent/1", "digest") == "digest"
+
+
 def test_it_rescores_to_the_same_figures(run):
     # Its model listed titles in prose, which is no longer a violation.
     results = recgauge_json("score", run, status=3)["results"]

@@ -144,8 +144,8 @@ class EventTable:
         return column if self._rows is None else column.gather(self._rows)
 
     def _value_keys(self, name: str) -> NDArray[np.uint64]:
-        if name not in self._words:
-            return value_keys(self.codes(name))
+        if name not in self._words or len(self) < len(self._words[name]):
+            return value_keys(self[name])
         words = self._words[name]
         places = self.codes(name).cast(pl.UInt32).fill_null(len(words))
         return value_keys(words.extend_constant(None, 1))[places.to_numpy()]

@@ -72,11 +72,14 @@ def read_scores(
     )
     parts = journal.score_tables(row, samples.height, trials)
     attempts = pl.concat((part.select(columns) for part in parts), rechunk=True)
+    # With one attempt at each sample, the two tables share these columns.
+    positions = attempts["position"]
+    of_attempts = samples if positions.equals(samples["position"]) else samples[positions]
     return RowScores(
         task,
         row,
         samples,
-        attempts.join(samples, on="position", maintain_order="left"),
+        attempts.hstack(of_attempts.drop("position")),
         trials,
         journal.folder,
     )

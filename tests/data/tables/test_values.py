@@ -74,3 +74,26 @@ def test_other_values_settle_a_doubtful_mark():
     assert read_numbers(pl.Series(["1.250", "4,5"])).to_list() == [1250, 4.5]
     assert read_numbers(pl.Series(["1.250", "4.5"])).to_list() == [1.25, 4.5]
     assert read_numbers(pl.Series(["1,250"]), decimal=",").to_list() == [1.25]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-03-04 17:30:59",
+        "2025-03-04T00:00:00.5",
+        "1999-12-31T23:59:59.999Z",
+        "2025-03-04 24:00:00",
+        "2025-03-04 17:30:00.999999",
+    ],
+)
+def test_a_column_of_iso_times_reads_as_it_does_among_other_spellings(text):
+    alone = read_times(pl.Series([None, text]))
+    assert alone.equals(
+        read_times(pl.Series([None, text, "4 March 2025"])).head(2), check_dtypes=True
+    )
+
+
+@pytest.mark.parametrize("text", ["2025-02-30 10:00:00", "2025-03-04 10:00:60"])
+def test_an_iso_time_that_never_was_is_refused(text):
+    with pytest.raises(BadValues):
+        read_times(pl.Series(["2025-03-04 10:00:00", text]))
