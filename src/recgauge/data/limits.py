@@ -3,7 +3,7 @@
 from recgauge.core.errors import InputError
 
 MAX_EVENTS = 50_000_000
-MAX_ITEMS = 5_000_000
+MAX_ITEMS = 2_000_000
 MAX_COLUMNS = 1_000
 MAX_BYTES = 2 * 2**30
 """The most that one file may hold, uncompressed, if it is read whole."""

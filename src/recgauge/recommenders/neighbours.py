@@ -22,6 +22,8 @@ BLOCK = 256
 class Neighbours:
     """Each item's closest items. A history votes for them, each older item `decay` times less."""
 
+    starts: Rows
+    """Where each item's neighbours begin. In a large catalogue, most have few."""
     items: Rows
     weights: Scores
     decay: float
@@ -29,9 +31,11 @@ class Neighbours:
 
     def scores(self, history: Rows, user: int | None) -> Scores:
         recent = history[::-1][:LATEST]
-        votes = self.weights[recent] * (self.decay ** np.arange(len(recent)))[:, None]
-        size = len(self.fallback)
-        return np.bincount(self.items[recent].ravel(), votes.ravel(), size) + self.fallback
+        counts = self.starts[recent + 1] - self.starts[recent]
+        ends = counts.cumsum()
+        places = np.arange(counts.sum()) + np.repeat(self.starts[recent + 1] - ends, counts)
+        votes = self.weights[places] * np.repeat(self.decay ** np.arange(len(recent)), counts)
+        return np.bincount(self.items[places], votes, len(self.fallback)) + self.fallback
 
 
 def item_knn(log: Log, neighbours: int, shrink: float, decay: float) -> Neighbours:
@@ -67,9 +71,11 @@ def sequential_rules(log: Log, neighbours: int, window: int, decay: float) -> Ne
 
 def _closest(blocks: Iterable[sparse.csr_array], log: Log, count: int, decay: float) -> Neighbours:
     count = min(count, log.item_count)
-    items = np.zeros((log.item_count, count), np.int32)
-    weights = np.zeros((log.item_count, count), np.float32)
-    item = 0
+    starts = np.zeros(log.item_count + 1, np.int64)
+    # Room that is never written to takes no memory.
+    items = np.empty(log.item_count * count, np.int32)
+    weights = np.empty(log.item_count * count, np.float32)
+    item = used = 0
     for block in blocks:
         for start, end in zip(block.indptr[:-1], block.indptr[1:], strict=True):
             others, values = block.indices[start:end], block.data[start:end]
@@ -78,6 +84,8 @@ def _closest(blocks: Iterable[sparse.csr_array], log: Log, count: int, decay: fl
                 keep &= values >= np.partition(values, -count)[-count]
             others, values = others[keep], values[keep]
             kept = np.lexsort((others, -values))[:count]
-            items[item, : len(kept)], weights[item, : len(kept)] = others[kept], values[kept]
-            item += 1
-    return Neighbours(items, weights, decay, faint_popularity(log))
+            room = slice(used, used + len(kept))
+            items[room], weights[room] = others[kept], values[kept]
+            item, used = item + 1, room.stop
+            starts[item] = used
+    return Neighbours(starts, items[:used], weights[:used], decay, faint_popularity(log))
