@@ -131,3 +131,10 @@ def test_no_events_split_into_nothing():
     assert leave_one_out(empty).test.is_empty() and random_split(empty).test.is_empty()
     with pytest.raises(Unsupported, match="'time'"):
         temporal_split(empty)
+
+
+def test_lines_of_one_order_and_item_go_by_their_own_times():
+    rows = [(user, "a", time, None) for user in "uvwx" for time in range(20, 0, -1)]
+    data = dataset(rows)
+    ordered = in_order(data.with_events(data.events.with_columns(order_id=pl.lit("7"))))
+    assert ordered["time"].to_physical().to_list() == list(range(1, 21)) * 4

@@ -109,7 +109,8 @@ def _sorted(events: EventTable, seed: int) -> EventTable:
         if "type" in events:
             kinds = pl.Enum(EVENT_TYPES)
             yield ties.converted("type", lambda own: own.cast(kinds, strict=False).to_physical())
-        used = {"user_id", "item_id", "position", "time", "type"}
+        # `time` comes again, since the key gives all the lines of an order one time.
+        used = {"user_id", "item_id", "position", "type"}
         yield from map(ties.codes, sorted(set(events.columns) - used))
 
     return events.take(sort_order(keys, tie_breakers))
