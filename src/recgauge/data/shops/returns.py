@@ -72,9 +72,13 @@ def with_returns_applied(events: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     lines = lines.with_columns(pl.col("order_id").str.strip_prefix("#"))
     returns = lines.drop_nulls("undoing")
     # A purchase marked as refunded stays among them, so that its own return finds it.
-    bought = lines.filter(pl.col("off").is_null() | (pl.col("undoing") == "status"))
-    is_order = bought["type"] == "order"
-    bought = bought.filter(is_order if is_order.any() else bought["type"].is_null())
+    stands = lines["off"].is_null() | (lines["undoing"] == "status").fill_null(False)
+    is_order = stands & (lines["type"] == "order").fill_null(False)
+    is_bought = is_order if is_order.any() else stands & lines["type"].is_null()
+    # A large log is not copied for the few lines that a return may concern.
+    pairs, returned = (table.select("user_id", "item_id").hash_rows() for table in (lines, returns))
+    near = lines["order_id"].is_in(returns["order_id"].implode()) | pairs.is_in(returned.implode())
+    bought = lines.filter(is_bought & near)
     in_orders = bought.join(returns, "order_id", "semi")
     of_users = bought.join(returns, ["user_id", "item_id"], "semi")
 
@@ -83,7 +87,7 @@ def with_returns_applied(events: pl.DataFrame, tally: Tally) -> pl.DataFrame:
     for line in purchases:
         by_order[line.order_id].append(line)
         by_user[line.user_id, line.item_id].append(line)
-    orders_known, unmatched = bought["order_id"].count() > 0, 0
+    orders_known, unmatched = (is_bought & lines["order_id"].is_not_null()).any(), 0
     for back in _lines(returns):
         in_order = by_order.get(back.order_id, []) if back.order_id else []
         in_order = [line for line in in_order if back.user_id in (None, line.user_id)]

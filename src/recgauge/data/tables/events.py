@@ -143,10 +143,13 @@ def _ask_about_other_statuses(cells: Cells, kept: pl.Series) -> None:
 
 
 def without_off(events: pl.DataFrame, tally: Tally) -> pl.DataFrame:
-    for why, count in events["off"].drop_nulls().cast(pl.String).value_counts().sort("off").rows():
+    """Takes `events` apart, so that a large log is not held twice."""
+    off = events.drop_in_place("off")
+    for why, count in off.drop_nulls().cast(pl.String).value_counts().sort("off").rows():
         tally.dropped(f"events dropped: {why}", count)
-    kept = events["off"].is_null()
-    return events.drop("off") if kept.all() else events.drop("off").filter(kept)
+    if (kept := off.is_null()).all():
+        return events
+    return pl.DataFrame([events.drop_in_place(name).filter(kept) for name in events.columns])
 
 
 def rating_scale(
