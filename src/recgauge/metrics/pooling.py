@@ -99,7 +99,10 @@ def _sample_values(metric: Metric, scores: pl.DataFrame) -> pl.DataFrame | None:
         scores = scores.with_columns(score=1 / pl.len().over(score.list.get(0)))
     by_sample = scores.group_by("sample", "cluster", maintain_order=True)
     if metric.pool not in ("pass", "pass_paper"):
-        return by_sample.agg((score**2 if metric.pool == "rms" else score).mean())
+        value = score**2 if metric.pool == "rms" else score
+        if scores["sample"].n_unique() == scores.height:  # Grouping would take far more memory.
+            return scores.with_columns(value.cast(pl.Float64))
+        return by_sample.agg(value.mean())
     counts = by_sample.agg(trials=pl.len(), passed=(score >= 1).sum())
     trials, passed = counts["trials"].to_list(), counts["passed"].to_list()
     if (min if metric.pool == "pass" else max)(trials) < metric.k:
@@ -185,7 +188,11 @@ def _pool_lists(metric: Metric, scores: pl.DataFrame) -> Pooled:
 
 def spread(samples: pl.DataFrame) -> Spread:
     """The cluster-robust (CR2) standard error, with fewer degrees of freedom for uneven sizes."""
-    clusters = samples.group_by("cluster", maintain_order=True).agg(pl.sum("influence"), pl.len())
+    if samples["cluster"].n_unique() == samples.height:
+        clusters = samples.with_columns(len=1)
+    else:
+        by_cluster = samples.group_by("cluster", maintain_order=True)
+        clusters = by_cluster.agg(pl.sum("influence"), pl.len())
     if clusters.height < 2:
         return Spread(math.nan, 1.0, clusters.height)
     shares = clusters["len"].to_numpy() / samples.height

@@ -313,7 +313,7 @@ def _row(journal: Journal, scores: RowScores) -> Row:
         options=scores.task.options,
         agent=scores.stored.agent,
         role=scores.stored.role,
-        n=attempts.filter(pl.col("outcome") != "failed")["sample"].n_unique(),
+        n=attempts["position"].filter(attempts["outcome"] != "failed").n_unique(),
         complete=scores.complete,
         outcomes={outcome: counts.get(outcome, 0) for outcome in OUTCOMES},
         missing=scores.missing,
@@ -345,7 +345,7 @@ def _estimates(metrics: list[Metric], attempts: pl.DataFrame) -> dict[str, Estim
 
 
 def _mean_usage(attempts: pl.DataFrame) -> Usage | None:
-    usage = attempts.filter(pl.col("outcome") != "failed")["usage"].drop_nulls().struct.unnest()
+    usage = attempts["usage"].filter(attempts["outcome"] != "failed").drop_nulls().struct.unnest()
     if usage.is_empty():
         return None
     return Usage(**{c.name: None if c.has_nulls() else c.mean() for c in usage})  # type: ignore[arg-type]

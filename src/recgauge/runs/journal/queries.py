@@ -230,7 +230,7 @@ class Journal:
             "SELECT position, id AS sample, cluster, digest, groups FROM samples WHERE task = ? "
             "ORDER BY position"
         )
-        return pl.concat(self._tables(query, (task,)))
+        return pl.concat(self._tables(query, (task,)), rechunk=True)
 
     def score_tables(self, row: StoredRow, stop: int, trials: int) -> Iterator[pl.DataFrame]:
         """Each sample's first `trials` (0 is all), in parts. Columns after `outcome` are JSON."""
