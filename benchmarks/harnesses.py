@@ -119,20 +119,20 @@ def race(
                 if command := commands(arguments, url, width, out).get(name):
                     trials.append(trial(name, command, folder, url, count))
             if trials:
-                print_row(name, *sorted(trials, key=lambda t: t[0].seconds)[(len(trials) - 1) // 2])
+                print_median(name, trials)
 
 
-def ratings(data: Path, width: int, latency: float) -> None:
-    """A real task, whose prompts are built from a log while the calls go on."""
+def ratings(data: Path, width: int, latency: float) -> tuple[Measured, float]:
+    """A real task, with histories in its samples."""
     with tempfile.TemporaryDirectory() as out, mock(latency, "Answer: 4") as url:
         command = ["run", "llmrec/rating", "--data", data, "--no-baselines", "--out", out]
         command += ["--agent", f"openai:mock,base_url={url}", "--concurrency", width]
         found, seen = measure([sys.executable, "-m", "recgauge", *command]), tally(url)
-    name = f"recgauge, {seen['requests']:,} of llmrec/rating"
-    print_row(name, found, seen["requests"] / seen["seconds"])
+    return found, seen["requests"] / seen["seconds"]
 
 
-def print_row(name: str, found: Measured, rate: float) -> None:
+def print_median(name: str, trials: list[tuple[Measured, float]]) -> None:
+    found, rate = sorted(trials, key=lambda t: t[0].seconds)[(len(trials) - 1) // 2]
     figures = f"{found.seconds:.1f} s | {found.cpu:.1f} s | {found.megabytes:,.0f} MB"
     print(f"| {name} | {figures} | {rate:,.0f} |", flush=True)
 
@@ -154,7 +154,8 @@ def main() -> None:
     if arguments.only in (None, "latency"):
         race(arguments, ["bare aiohttp", "recgauge"], 10_000, 256, latency=0.2)
         if arguments.ml_100k:
-            ratings(arguments.ml_100k, 256, latency=0.2)
+            trials = [ratings(arguments.ml_100k, 256, 0.2) for _ in range(arguments.repeats)]
+            print_median("recgauge on llmrec/rating", trials)
     if arguments.only in (None, "growth"):
         race(arguments, ["bare aiohttp", "recgauge", "lm-eval"], 100_000, 64)
     if arguments.only in (None, "help"):

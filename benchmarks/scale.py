@@ -6,19 +6,17 @@
     python benchmarks/scale.py --run                `recgauge run SUITE --limit 100`, with baselines
 
 Each suite gets the log with the columns that it reads. Loading and each suite have a process of
-their own. A suite's peak includes the loaded tables. It builds every task and takes the first
+their own. A suite's peak includes loading. It builds every task and takes the first
 samples of each, since the rest are made as they are needed.
 """
 
 import argparse
 import json
 import os
-import pickle
 import resource
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -30,20 +28,21 @@ LOGS = {
     "lrworld": "ratings",
     "taurec": "ratings",
     "apeb": "searches",
+    "assistant": "ratings",
+    "ranker": "ratings",
 }
 SAMPLES = 200
 
 
-def inside(step: str, source: str, loaded: str) -> None:
+def inside(step: str, source: str) -> None:
     from recgauge.core.task import BuildContext
     from recgauge.data import load_data
     from recgauge.runs.planning import choose_tasks, plan
 
-    data = None if step == "load" else restore(loaded)
+    data = None if step == "load" else load_data(source)
     wall, cpu, built = time.perf_counter(), time.process_time(), set()
     if data is None:
-        data = load_data(source)
-        assert data.digest
+        assert load_data(source).digest
     else:
         for variant in plan(choose_tasks(step, {}), data).variants:
             samples = variant.task.build(data, BuildContext(limit=SAMPLES)).samples
@@ -51,16 +50,6 @@ def inside(step: str, source: str, loaded: str) -> None:
             built.add(variant.task.name)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     print(json.dumps({"wall": wall, "cpu": cpu, "tasks": len(built), "peak": peak_gigabytes()}))
-    if step == "load":
-        data.events.write_parquet(f"{loaded}.parquet", compression="lz4")
-        Path(loaded).write_bytes(pickle.dumps(replace(data, events=data.events.clear())))
-
-
-def restore(loaded: str):
-    import polars as pl
-
-    events = pl.read_parquet(f"{loaded}.parquet").rechunk()
-    return replace(pickle.loads(Path(loaded).read_bytes()), events=events)
 
 
 def peak_gigabytes() -> float:
@@ -70,7 +59,7 @@ def peak_gigabytes() -> float:
 
 def timed(step: str, source: Path, scratch: str, whole_run: bool) -> dict[str, float]:
     if not whole_run:
-        command = [__file__, "--inside", step, source, Path(scratch, "loaded")]
+        command = [__file__, "--inside", step, source]
         return json.loads(measure([sys.executable, *command]).output)
     command = ["run", step, "--data", source, "--limit", 100, "--json"]
     found = measure([sys.executable, "-m", "recgauge", *command, "--out", Path(scratch, step)])
@@ -85,7 +74,7 @@ def main() -> None:
     parser.add_argument("--log", choices=[*dict.fromkeys(LOGS.values()), "everything"])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--run", action="store_true")
-    parser.add_argument("--inside", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--inside", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.inside:
         return inside(*arguments.inside)
