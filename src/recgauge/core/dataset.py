@@ -35,17 +35,14 @@ def _empty(*columns: str) -> pl.DataFrame:
 class _EventsField:
     """Takes a frame or an `EventTable`, and gives a frame. A large log is seldom asked for one."""
 
-    def __set__(self, data: "Dataset", events: pl.DataFrame | EventTable) -> None:
-        vars(data)["_events"] = events
+    def __set__(self, data: "Dataset", events: pl.DataFrame | EventTable | None) -> None:
+        vars(data)["_events"] = _empty("user_id", "item_id") if events is None else events
 
     def __get__(self, data: "Dataset | None", owner: type) -> pl.DataFrame:
         if data is None:
-            return cast(pl.DataFrame, _NO_EVENTS)  # This is how a dataclass asks for the default.
+            return cast(pl.DataFrame, None)  # This is how a dataclass asks for the default.
         events = vars(data)["_events"]
         return data.memo("events", events.frame) if isinstance(events, EventTable) else events
-
-
-_NO_EVENTS = EventTable.of(_empty("user_id", "item_id"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -153,8 +153,7 @@ class EventTable:
 
 def _coded(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each text's place among the sorted ones, and those."""
-    words = pl.Enum(texts.drop_nulls().unique().sort())
-    places = texts.cast(words)
+    places = texts.cast(pl.Enum(texts.drop_nulls().unique().sort()))
     # Read back from the codes they are a copy. The column's own would keep all its text in memory.
     copied = places.drop_nulls().unique().sort().cast(pl.String)
     return places.to_physical().rechunk(), copied

@@ -85,7 +85,7 @@ class Shop:
                 return
 
     def _customers(self, seed: int, name: str) -> list[str | None]:
-        users = self.data.interaction_table.counts("user_id")
+        users = self.data.interaction_table.distinct("user_id").to_frame()
         order = np.argsort(row_keys(users, ["user_id"], seed, name).to_numpy())
         return users["user_id"].gather(order).to_list() or [None]
 

@@ -25,10 +25,8 @@ TYPICAL_ITEMS = 10
 def demographic_requests(data: Dataset, side: Side) -> list[UserRequest]:
     """For each group, one open request and one for each theme among its typical items."""
     graph = graph_of(data.catalogue)
-    events, titled = (
-        data.interaction_table,
-        pl.Series(list(titles_of(data.catalogue)), dtype=pl.String),
-    )
+    events = data.interaction_table
+    titled = pl.Series(list(titles_of(data.catalogue)), dtype=pl.String)
     events = events.filter(side.owns(events) & events.is_in("item_id", titled))
     seen = events.one_per_pair().select("user_id", "item_id")
     rarity = seen.group_by("item_id").agg(idf=(len(side.users) / pl.len()).log())

@@ -41,7 +41,7 @@ class Side:
 
 def side_of(data: Dataset, context: BuildContext) -> Side:
     def draw() -> Side:
-        users = data.interaction_table.counts("user_id")
+        users = data.interaction_table.distinct("user_id").to_frame()
         users = users.with_columns(row_keys(users, ["user_id"], context.seed, "recbench user"))
         ordered = users.sort("key", "user_id")["user_id"]
         test, half = context.part == "test", (len(ordered) + 1) // 2
